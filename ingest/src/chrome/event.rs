@@ -1,0 +1,130 @@
+//! One trace event, with its values still as written.
+
+use std::borrow::Cow;
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use tracelake_schema::time::parse_scaled;
+
+use crate::chunks::text_of;
+
+/// A JSON value as written: writers put numbers in quotes and names where ids belong.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Raw<'a>(&'a [u8]);
+
+impl<'a> Raw<'a> {
+    fn read(json: &mut Jiter<'a>) -> Result<Raw<'a>, JiterError> {
+        let peek = json.peek()?;
+        let start = json.current_index();
+        match peek {
+            Peek::String => json.known_bytes().map(drop),
+            _ => json.known_skip(peek),
+        }?;
+        Ok(Raw(json.slice_to_current(start)))
+    }
+
+    /// Without quotes, but with escapes as they are.
+    pub fn bytes(self) -> &'a [u8] {
+        match self.0 {
+            [b'"', inner @ .., b'"'] => inner,
+            bare => bare,
+        }
+    }
+
+    pub fn text(self) -> Cow<'a, str> {
+        let escaped = memchr::memchr(b'\\', self.0).is_some();
+        let unescaped = escaped.then(|| Jiter::new(self.0).next_bytes().map(|bytes| text_of(bytes).into_owned()).ok());
+        unescaped.flatten().map_or_else(|| text_of(self.bytes()), Cow::Owned)
+    }
+
+    pub fn integer(self) -> Option<i64> {
+        atoi_simd::parse::<i64, false, false>(self.bytes()).ok()
+    }
+
+    /// The format's times are microseconds.
+    pub fn nanoseconds(self) -> Option<i64> {
+        parse_scaled(self.bytes(), 3)
+    }
+
+    pub fn is_absent(self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn or(self, other: Raw<'a>) -> Raw<'a> {
+        if self.is_absent() { other } else { self }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Event<'a> {
+    pub phase: Raw<'a>,
+    pub category: Raw<'a>,
+    pub name: Raw<'a>,
+    pub pid: Raw<'a>,
+    pub tid: Raw<'a>,
+    pub ts: Raw<'a>,
+    pub dur: Raw<'a>,
+    pub args: Args<'a>,
+}
+
+#[derive(Default)]
+pub(super) struct Args<'a> {
+    pub name: Raw<'a>,
+    pub correlation: Raw<'a>,
+    pub device: Raw<'a>,
+    pub stream: Raw<'a>,
+    pub bytes: Raw<'a>,
+}
+
+impl<'a> Event<'a> {
+    pub fn read(json: &mut Jiter<'a>) -> Result<Event<'a>, JiterError> {
+        let mut event = Event::default();
+        let mut key = json.next_object_bytes()?;
+        while let Some(name) = key {
+            match name {
+                b"ph" => event.phase = Raw::read(json)?,
+                b"cat" => event.category = Raw::read(json)?,
+                b"name" => event.name = Raw::read(json)?,
+                b"pid" => event.pid = Raw::read(json)?,
+                b"tid" => event.tid = Raw::read(json)?,
+                b"ts" => event.ts = Raw::read(json)?,
+                b"dur" => event.dur = Raw::read(json)?,
+                b"args" => event.args.read(json)?,
+                _ => json.next_skip()?,
+            }
+            key = json.next_key_bytes()?;
+        }
+        Ok(event)
+    }
+}
+
+impl<'a> Args<'a> {
+    fn read(&mut self, json: &mut Jiter<'a>) -> Result<(), JiterError> {
+        if json.peek()? != Peek::Object {
+            return json.next_skip();
+        }
+        let mut key = json.next_object_bytes()?;
+        while let Some(name) = key {
+            match name {
+                b"name" => self.name = Raw::read(json)?,
+                b"correlation" => self.correlation = Raw::read(json)?,
+                b"device" => self.device = Raw::read(json)?,
+                b"stream" => self.stream = Raw::read(json)?,
+                b"bytes" => self.bytes = Raw::read(json)?,
+                _ => json.next_skip()?,
+            }
+            key = json.next_key_bytes()?;
+        }
+        Ok(())
+    }
+}
+
+/// The bytes ran out, but were sound up to there.
+pub(super) fn is_unfinished(error: &JiterError) -> bool {
+    use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
+    matches!(
+        error.error_type,
+        JiterErrorType::JsonError(
+            EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue
+        )
+    )
+}

@@ -1,0 +1,65 @@
+use std::io;
+use std::path::PathBuf;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{path}: {fault}")]
+    Input { path: PathBuf, fault: Fault },
+    #[error("no file that tracelake reads is in {0}; it reads {formats}", formats = crate::formats::titles())]
+    NothingToImport(String),
+    #[error(transparent)]
+    Store(#[from] tracelake_schema::Error),
+}
+
+/// Why one input cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("the file is empty; check that the collector ran")]
+    Empty,
+    #[error("the content is in no format that tracelake reads; it reads {}", crate::formats::titles())]
+    UnknownFormat,
+    #[error("{place}: {cause}; {remedy}")]
+    Unreadable { place: Place, cause: String, remedy: &'static str },
+    #[error("{place}: {what} is past the limit of {limit}; the file is probably damaged")]
+    PastLimit { place: Place, what: &'static str, limit: String },
+    #[error("its clock counts ticks; give the ticks per second with --tick-rate")]
+    NeedsTickRate,
+    #[error("--kallsyms {path}: {cause}; copy /proc/kallsyms as root, in the boot of the recording")]
+    Kallsyms { path: PathBuf, cause: String },
+    #[error("no record in it is whole: {0}; record or copy it again")]
+    NothingWhole(String),
+    #[error("{0}; without --strict, the rest is imported")]
+    Strict(String),
+    #[error(transparent)]
+    Store(#[from] tracelake_schema::Error),
+}
+
+impl Fault {
+    pub(crate) fn damaged(place: Place, cause: impl Into<String>) -> Fault {
+        Fault::Unreadable { place, cause: cause.into(), remedy: "record or copy the file again" }
+    }
+
+    pub(crate) fn too_large(place: Place, what: &'static str, bytes: usize) -> Fault {
+        Fault::PastLimit { place, what, limit: format!("{} MiB", bytes >> 20) }
+    }
+
+    pub(crate) fn of(self, path: impl Into<PathBuf>) -> Error {
+        match self {
+            Fault::Store(error) => Error::Store(error),
+            fault => Error::Input { path: path.into(), fault },
+        }
+    }
+}
+
+/// A position in an input, after decompression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Place {
+    #[error("line {0}")]
+    Line(u64),
+    #[error("byte {0}")]
+    Byte(u64),
+}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;

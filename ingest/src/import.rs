@@ -1,0 +1,129 @@
+//! One import: each input through its reader, then one commit.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tracelake_schema::{Clock, ResultDir, Source, Transaction};
+
+use crate::discover::candidates;
+use crate::error::Result;
+use crate::formats::{self, Format};
+use crate::input::Input;
+use crate::sink::Sink;
+use crate::{Error, Fault, Options, Progress, kernel_names, perf};
+
+pub struct Outcome {
+    pub result: ResultDir,
+    pub imported: Vec<Imported>,
+    /// Files in a folder that are in no known format.
+    pub skipped: Vec<PathBuf>,
+}
+
+pub struct Imported {
+    pub path: PathBuf,
+    pub source: i64,
+    pub warnings: Vec<String>,
+}
+
+/// Imports all the inputs or, on an error, none.
+pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &dyn Progress) -> Result<Outcome, Error> {
+    let mut candidates = candidates(inputs)?;
+    candidates.sort_by_cached_key(|candidate| !kernel_names::is_trace(&candidate.path));
+    for path in options.search_dirs.iter().chain(&options.kallsyms) {
+        path.metadata().map_err(|cause| Fault::Io(cause).of(path))?;
+    }
+    let transaction = Transaction::begin(result, || progress.waiting())?;
+    let mut importer =
+        Importer { earlier: transaction.sources().cloned().collect(), transaction, progress, kallsyms: Vec::new() };
+    let (mut imported, mut skipped) = (Vec::new(), Vec::new());
+    for candidate in candidates {
+        let path = candidate.path;
+        let input = Input::open(&path, progress).map_err(|fault| fault.of(&path))?;
+        match (formats::recognise(&input.head), input.refusal()) {
+            (Some(format), _) => imported.push(importer.read(format, input, options).map_err(|fault| fault.of(&path))?),
+            (None, Fault::Empty | Fault::UnknownFormat) if candidate.may_skip => skipped.push(path),
+            (None, fault) => return Err(fault.of(path)),
+        }
+    }
+    if imported.is_empty() {
+        let names: Vec<_> = inputs.iter().map(|input| input.display().to_string()).collect();
+        return Err(Error::NothingToImport(names.join(", ")));
+    }
+    importer.transaction.mark_host_aliases();
+    for (path, before, options) in kernel_names::to_read_again(importer.transaction.sources(), &importer.kallsyms) {
+        let input = Input::open(&path, progress).map_err(|fault| fault.of(&path))?;
+        importer.read_as(&perf::FORMAT, input, &options, before.host_is_alias).map_err(|fault| fault.of(&path))?;
+    }
+    Ok(Outcome { result: importer.transaction.commit()?, imported, skipped })
+}
+
+struct Importer<'a> {
+    transaction: Transaction,
+    progress: &'a dyn Progress,
+    /// The sources of earlier imports whose kallsyms have not been fetched yet.
+    earlier: Vec<Source>,
+    kallsyms: Vec<Arc<str>>,
+}
+
+impl Importer<'_> {
+    fn read(&mut self, format: &Format, input: Input<'_>, options: &Options) -> Result<Imported> {
+        if format.name == perf::FORMAT.name {
+            self.kallsyms.extend(kernel_names::of_earlier_traces(
+                &std::mem::take(&mut self.earlier),
+                self.transaction.scratch_folder(),
+            ));
+        }
+        self.read_as(format, input, options, false)
+    }
+
+    fn read_as(
+        &mut self,
+        format: &Format,
+        mut input: Input<'_>,
+        options: &Options,
+        host_is_alias: bool,
+    ) -> Result<Imported> {
+        let path = input.path.clone();
+        let scratch_folder = self.transaction.scratch_folder().to_owned();
+        let mut sink = Sink {
+            options,
+            progress: self.progress,
+            scratch_folder: &scratch_folder,
+            writer: self.transaction.writer(),
+            rows: Default::default(),
+            diagnostics: Default::default(),
+            recording: Default::default(),
+            base_ns: 0,
+            kernel_symbols: &mut self.kallsyms,
+        };
+        (format.read)(&mut input, &mut sink)?;
+        sink.flush()?;
+        let fingerprint = input.finish(&mut sink.diagnostics)?;
+        match sink.diagnostics.damage() {
+            Some(damage) if !sink.writer.has_timed_rows() => return Err(Fault::NothingWhole(damage)),
+            Some(damage) if options.strict => return Err(Fault::Strict(damage)),
+            _ => {}
+        }
+        sink.diagnostics.write(&mut sink.rows);
+        sink.flush()?;
+
+        let Sink { writer, diagnostics, mut recording, base_ns, .. } = sink;
+        if recording.clock == Clock::Unknown {
+            recording.clock = options.clock.unwrap_or_default();
+        }
+        let absolute = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone()).display().to_string();
+        let source = Source {
+            path: absolute(&path),
+            format: format.name.to_owned(),
+            bytes: fingerprint.bytes,
+            content_hash: fingerprint.hash,
+            given_host: options.host.clone(),
+            host_is_alias,
+            offset_ns: options.offset_ns,
+            search_dirs: options.search_dirs.iter().map(absolute).collect(),
+            recording,
+            ..Source::default()
+        };
+        Ok(Imported { source: self.transaction.add(source, writer, base_ns)?, path, warnings: diagnostics.warnings() })
+    }
+}

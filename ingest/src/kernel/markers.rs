@@ -1,0 +1,115 @@
+//! The text that programs write to `trace_marker`, in the form that Android's atrace defined.
+
+use foldhash::HashMap;
+use tracelake_schema::tables::{Counter, Task};
+use tracelake_schema::time::parse_scaled;
+use tracelake_schema::{Anchor, Clock, Recording, Rows};
+
+use super::signal::Context;
+
+/// Between the writer's reading of its clock and the kernel's of its own.
+const WRITE_DELAY_NS: i64 = 100_000;
+const MILLISECOND: i64 = 1_000_000;
+const MAX_DEPTH: usize = 4096;
+const MAX_ANCHORS: usize = 16;
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Marker {
+    Begin { pid: Option<i64>, name: String },
+    End,
+    Start(Async),
+    Finish(Async),
+    Counter { pid: Option<i64>, name: String, value: f64 },
+    ClockSync { clock: Clock, reading: i64, error_ns: i64 },
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Async {
+    pid: Option<i64>,
+    name: String,
+    cookie: String,
+}
+
+impl Marker {
+    pub(super) fn parse(text: &str) -> Option<Marker> {
+        if let Some(reading) = text.strip_prefix("trace_event_clock_sync: ") {
+            let (clock, scale, error_ns, number) = match reading.split_once('=')? {
+                ("parent_ts", seconds) => (Clock::Mono, 9, WRITE_DELAY_NS, seconds),
+                ("realtime_ts", milliseconds) => (Clock::Utc, 6, MILLISECOND, milliseconds),
+                _ => return None,
+            };
+            return Some(Marker::ClockSync { clock, reading: parse_scaled(number.as_bytes(), scale)?, error_ns });
+        }
+        let mut parts = text.splitn(3, '|');
+        let (letter, pid, rest) = (parts.next()?, parts.next().and_then(|pid| pid.parse().ok()), parts.next());
+        let asynchronous = || {
+            rest?.rsplit_once('|').map(|(name, cookie)| Async { pid, name: name.to_owned(), cookie: cookie.to_owned() })
+        };
+        match letter {
+            "B" => Some(Marker::Begin { pid, name: rest?.to_owned() }),
+            "E" => Some(Marker::End),
+            "S" => asynchronous().map(Marker::Start),
+            "F" => asynchronous().map(Marker::Finish),
+            "C" => {
+                // Chrome adds its category after the value.
+                let (name, after) = rest?.split_once('|')?;
+                let value = after.split('|').find_map(|part| part.parse().ok())?;
+                Some(Marker::Counter { pid, name: name.to_owned(), value })
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Markers {
+    /// For each thread, the start, process and name of its open tasks.
+    open: HashMap<i32, Vec<(i64, Option<i64>, String)>>,
+    started: HashMap<Async, i64>,
+    pub unpaired: u64,
+}
+
+impl Markers {
+    pub fn feed(&mut self, context: &Context, marker: Marker, rows: &mut Rows, recording: &mut Recording) {
+        let since =
+            |ts: i64| Task { ts, dur: context.ts.saturating_sub(ts).max(0), role: "annotation", ..Task::default() };
+        match marker {
+            Marker::Begin { pid, name } => {
+                let open = self.open.entry(context.tid).or_default();
+                if open.len() >= MAX_DEPTH {
+                    self.unpaired += open.drain(..MAX_DEPTH / 2).count() as u64;
+                }
+                open.push((context.ts, pid, name));
+            }
+            Marker::End => match self.open.get_mut(&context.tid).and_then(Vec::pop) {
+                Some((ts, pid, name)) => {
+                    rows.push(Task { pid, tid: Some(context.tid.into()), name: &name, kind: "task", ..since(ts) })
+                }
+                None => self.unpaired += 1,
+            },
+            Marker::Start(key) => self.unpaired += u64::from(self.started.insert(key, context.ts).is_some()),
+            Marker::Finish(key) => match self.started.remove(&key) {
+                Some(ts) => rows.push(Task {
+                    pid: key.pid,
+                    domain: Some(&key.name),
+                    name: &key.name,
+                    kind: "frame",
+                    ..since(ts)
+                }),
+                None => self.unpaired += 1,
+            },
+            Marker::Counter { pid, name, value } => {
+                rows.push(Counter { ts: context.ts, name: &name, value, kind: "level", pid, ..Counter::default() });
+            }
+            Marker::ClockSync { clock, reading, error_ns } if recording.anchors.len() < MAX_ANCHORS => {
+                recording.anchors.push(Anchor { ts: context.ts, clock, reading, error_ns });
+            }
+            Marker::ClockSync { .. } => {}
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.unpaired +=
+            (self.open.drain().map(|(_, open)| open.len()).sum::<usize>() + self.started.drain().count()) as u64;
+    }
+}

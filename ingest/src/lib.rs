@@ -1,0 +1,32 @@
+//! Turns what collectors recorded into the rows of a result.
+//!
+//! A reader knows one format and nothing about analysis. Readers of kernel tracepoints all feed
+//! the trackers in `kernel`. [`import`] runs the right reader on each input and commits them together.
+
+mod bytes;
+mod chrome;
+mod chunks;
+mod csv;
+mod diagnostics;
+mod discover;
+mod error;
+mod formats;
+mod ftrace;
+mod import;
+mod input;
+mod kernel;
+mod kernel_names;
+mod options;
+mod perf;
+mod perf_script;
+mod pipeline;
+mod profile;
+mod recent;
+mod sink;
+mod symbols;
+mod trace_dat;
+mod tracepoints;
+
+pub use error::{Error, Fault};
+pub use import::{Imported, Outcome, import};
+pub use options::{Options, Progress};

@@ -1,0 +1,38 @@
+use std::path::{Path, PathBuf};
+
+use tracelake_schema::Clock;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub search_dirs: Vec<PathBuf>,
+    pub kallsyms: Option<PathBuf>,
+    /// For inputs that state no host.
+    pub host: Option<String>,
+    /// For inputs that state no clock.
+    pub clock: Option<Clock>,
+    pub offset_ns: Option<i64>,
+    /// Ticks per second, for inputs whose clock counts ticks.
+    pub tick_rate: Option<u64>,
+    /// Makes a cut or damaged input a failure.
+    pub strict: bool,
+}
+
+impl Options {
+    pub(crate) fn ticks_to_ns(&self, ticks: i64) -> Option<i64> {
+        let ns = (i128::from(ticks) * 1_000_000_000).checked_div(i128::from(self.tick_rate?))?;
+        ns.try_into().ok()
+    }
+}
+
+/// Told how an import is going.
+pub trait Progress: Send + Sync {
+    /// Another writer has the result.
+    fn waiting(&self) {}
+    /// Work on an input begins; its length is unknown for a pipe.
+    fn begin(&self, _input: &Path, _bytes: Option<u64>) {}
+    /// The reader has found that it must read this much again.
+    fn extend(&self, _bytes: u64) {}
+    fn advance(&self, _bytes: u64) {}
+}
+
+impl Progress for () {}

@@ -1,0 +1,235 @@
+//! Samples, stacks and code addresses, from whichever format they came in.
+//!
+//! On any thread, a reader gathers a [`SampleBatch`], in which frames are indices into the batch's own
+//! list of places. [`Profile`] numbers places and stacks across the source, and writes the rows.
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+use tracelake_schema::Rows;
+use tracelake_schema::tables::{self, FUNCTION_SHIFT, Function, GroupRead, InlinedFrame, Location, Stack};
+
+use crate::recent::Recent;
+use crate::symbols::SourceFrame;
+
+pub(crate) const UNKNOWN: &str = "[unknown]";
+/// A stack that has not turned up among this many distinct ones is stored again.
+const REMEMBERED_STACKS: usize = 900_000;
+
+#[derive(Default)]
+pub(crate) struct Sample {
+    pub ts: i64,
+    pub dur: Option<i64>,
+    pub period: i64,
+    pub cpu: Option<u32>,
+    pub pid: Option<i32>,
+    pub tid: Option<i32>,
+    /// Indices into `SampleBatch::texts`.
+    pub comm: Option<u32>,
+    pub event: u32,
+    /// Index into `SampleBatch::places`.
+    pub leaf: u32,
+    /// Range of `SampleBatch::frames`.
+    pub frames: Range<usize>,
+    pub truncated: bool,
+}
+
+pub(crate) struct SampleBatch<Place> {
+    pub places: Vec<Place>,
+    pub frames: Vec<u32>,
+    pub samples: Vec<Sample>,
+    /// The sample, the event, and its increase.
+    pub group_reads: Vec<(usize, u32, i64)>,
+    texts: IndexSet<String, RandomState>,
+}
+
+impl<Place> Default for SampleBatch<Place> {
+    fn default() -> Self {
+        SampleBatch {
+            places: Vec::new(),
+            frames: Vec::new(),
+            samples: Vec::new(),
+            group_reads: Vec::new(),
+            texts: IndexSet::default(),
+        }
+    }
+}
+
+impl<Place> SampleBatch<Place> {
+    pub fn intern(&mut self, text: &str) -> u32 {
+        self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.to_owned()).0) as u32
+    }
+
+    pub fn text(&self, index: u32) -> &str {
+        &self.texts[index as usize]
+    }
+
+    pub fn add_place(&mut self, place: Place) -> u32 {
+        self.places.push(place);
+        self.places.len() as u32 - 1
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    locations: i64,
+    pub samples: u64,
+}
+
+/// By name and module.
+#[derive(Default)]
+pub(crate) struct Functions(IndexMap<(String, String), Tally, RandomState>);
+
+impl Functions {
+    pub fn number(&mut self, name: &str, module: &str) -> usize {
+        let entry = self.0.entry((name.to_owned(), module.to_owned()));
+        let number = entry.index();
+        entry.or_default();
+        number
+    }
+
+    fn of(&self, location: i64) -> (&str, &str) {
+        self.0
+            .get_index((location >> FUNCTION_SHIFT) as usize)
+            .map_or((UNKNOWN, UNKNOWN), |((name, module), _)| (name, module))
+    }
+
+    /// Each module with the number of its samples that have no name.
+    pub fn unnamed(&self) -> impl Iterator<Item = (&str, u64)> {
+        let unnamed = self.0.iter().filter(|((name, _), tally)| name == UNKNOWN && tally.samples > 0);
+        unnamed.map(|((_, module), tally)| (module.as_str(), tally.samples))
+    }
+
+    pub fn samples(&self) -> u64 {
+        self.0.values().map(|tally| tally.samples).sum()
+    }
+}
+
+pub(crate) struct Profile<Place> {
+    pub functions: Functions,
+    pub locations: HashMap<Place, i64>,
+    /// By a hash of the locations, wide enough that no two collide.
+    stacks: Recent<[u64; 2], u32>,
+    next_stack: u32,
+}
+
+impl<Place> Default for Profile<Place> {
+    fn default() -> Self {
+        Profile {
+            functions: Functions::default(),
+            locations: HashMap::default(),
+            stacks: Recent::new(REMEMBERED_STACKS),
+            next_stack: 0,
+        }
+    }
+}
+
+impl<Place: Hash + Eq> Profile<Place> {
+    /// Writes the batch's rows, and returns each sample's stack. `name` is asked once for each new place.
+    pub fn add(
+        &mut self,
+        mut batch: SampleBatch<Place>,
+        mut name: impl FnMut(&Place, &mut Functions) -> usize,
+        rows: &mut Rows,
+    ) -> Vec<u32> {
+        let number = |place| {
+            *self.locations.entry(place).or_insert_with_key(|place| {
+                let function = name(place, &mut self.functions);
+                let tally = &mut self.functions.0[function];
+                tally.locations += 1;
+                (function as i64) << FUNCTION_SHIFT | (tally.locations - 1)
+            })
+        };
+        let locations: Vec<i64> = batch.places.drain(..).map(number).collect();
+        let (mut stacks, mut frames) = (Vec::with_capacity(batch.samples.len()), Vec::new());
+        let mut reads = batch.group_reads.iter().peekable();
+        rows.expect::<tables::Sample<'_>>(batch.samples.len());
+        for (index, sample) in batch.samples.iter().enumerate() {
+            frames.clear();
+            frames.extend(batch.frames[sample.frames.clone()].iter().map(|&place| locations[place as usize]));
+            stacks.push(self.stack(&frames, sample.truncated, rows));
+            let location = locations[sample.leaf as usize];
+            self.functions.0[(location >> FUNCTION_SHIFT) as usize].samples += 1;
+            let (function, module) = self.functions.of(location);
+            let (ts, stack, comm) = (sample.ts, stacks[index].into(), sample.comm.map(|comm| batch.text(comm)));
+            let (cpu, pid, tid) = (sample.cpu.map(i64::from), sample.pid.map(i64::from), sample.tid.map(i64::from));
+            let (dur, event, period) = (sample.dur, batch.text(sample.event), sample.period);
+            rows.push(tables::Sample {
+                ts,
+                dur,
+                cpu,
+                pid,
+                tid,
+                comm,
+                event,
+                period,
+                function,
+                module,
+                location,
+                stack,
+            });
+            while let Some(&(_, event, period)) = reads.next_if(|(of, ..)| *of == index) {
+                rows.push(GroupRead {
+                    ts,
+                    cpu,
+                    pid,
+                    tid,
+                    comm,
+                    event: batch.text(event),
+                    period,
+                    function,
+                    module,
+                    location,
+                    stack,
+                });
+            }
+        }
+        stacks
+    }
+
+    fn stack(&mut self, locations: &[i64], truncated: bool, rows: &mut Rows) -> u32 {
+        let hash = xxhash_rust::xxh3::xxh3_128(arrow::datatypes::ToByteSlice::to_byte_slice(locations));
+        let key = [hash as u64, (hash >> 64) as u64 ^ u64::from(truncated)];
+        if let Some(&stack) = self.stacks.get(&key) {
+            return stack;
+        }
+        let stack = self.next_stack;
+        self.next_stack += 1;
+        self.stacks.insert(key, stack);
+        rows.push(Stack { stack: stack.into(), locations, truncated });
+        stack
+    }
+
+    /// `frames` is the source code at the address, innermost first.
+    pub fn write_location(&self, location: i64, address: u64, frames: &[SourceFrame], rows: &mut Rows) {
+        let (function, module) = self.functions.of(location);
+        let innermost = frames.first();
+        rows.push(Location {
+            location,
+            function,
+            module,
+            address: address as i64,
+            inlined: innermost.filter(|_| frames.len() > 1).map(|frame| &*frame.function),
+            file: innermost.and_then(|frame| frame.file.as_deref()),
+            line: innermost.and_then(|frame| frame.line),
+        });
+        for (depth, (callee, caller)) in (0..).zip(frames.iter().zip(frames.iter().skip(1))) {
+            rows.push(InlinedFrame {
+                location,
+                depth,
+                function: &callee.function,
+                call_file: caller.file.as_deref(),
+                call_line: caller.line,
+            });
+        }
+    }
+
+    pub fn write_functions(&self, rows: &mut Rows) {
+        for (function_id, (function, module)) in (0..).zip(self.functions.0.keys()) {
+            rows.push(Function { function_id, function, module });
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The kernel's symbols, from a copy of kallsyms.
+
+use std::sync::OnceLock;
+
+use super::table::{Binding, SymbolTable};
+use super::{Finder, this_machine};
+use crate::chunks::whole_lines;
+
+#[derive(Default)]
+pub(super) struct Kernel {
+    pub build_id: Option<Vec<u8>>,
+    /// A copy in the recording itself.
+    pub recorded_kallsyms: Option<String>,
+    /// A symbol and its address in the recorded boot. Each boot loads the kernel somewhere else.
+    pub landmark: OnceLock<(String, u64)>,
+    pub table: OnceLock<Option<SymbolTable>>,
+}
+
+struct Line<'a> {
+    address: u64,
+    kind: u8,
+    name: &'a str,
+    is_in_module: bool,
+}
+
+fn lines(kallsyms: &str) -> impl Iterator<Item = Line<'_>> {
+    whole_lines(kallsyms).filter_map(|line| {
+        let (address, rest) = line.split_once(' ')?;
+        let (name, module) = rest.get(2..)?.split_once(['\t', ' ']).unwrap_or((&rest[2..], ""));
+        Some(Line {
+            address: u64::from_str_radix(address, 16).ok()?,
+            kind: rest.as_bytes()[0],
+            name,
+            is_in_module: !module.is_empty(),
+        })
+    })
+}
+
+/// The kernel shows only zeros to a user without the right to see them.
+pub(super) fn has_addresses(kallsyms: &str) -> bool {
+    lines(kallsyms).any(|line| line.address != 0)
+}
+
+pub(crate) fn kernel_address(kallsyms: &str, symbol: &str) -> Option<u64> {
+    lines(kallsyms).find(|line| line.name == symbol).map(|line| line.address)
+}
+
+impl Kernel {
+    pub fn symbols(&self, finder: &Finder<'_>) -> Option<&SymbolTable> {
+        self.table.get_or_init(|| self.load(finder)).as_ref()
+    }
+
+    fn load(&self, finder: &Finder<'_>) -> Option<SymbolTable> {
+        let of_this_build = |text: &str| self.table_from(text, true);
+        let of_this_boot = |text: &str| self.table_from(text, false);
+        let cached = || {
+            let paths = finder.under_build_id(self.build_id.as_deref()?, &["/kallsyms"]);
+            paths
+                .iter()
+                .filter(|path| path.is_file())
+                .find_map(|path| of_this_build(&std::fs::read_to_string(path).ok()?))
+        };
+        let running = || {
+            this_machine::runs_kernel(&finder.machine, self.build_id.as_deref()).then_some(())?;
+            of_this_boot(&std::fs::read_to_string("/proc/kallsyms").ok()?)
+        };
+        let mut vouched_for = finder.given_kallsyms.iter().chain(&self.recorded_kallsyms);
+        let traced = || finder.traced_kallsyms.iter().find_map(|text| of_this_boot(text));
+        vouched_for.find_map(|text| of_this_build(text)).or_else(traced).or_else(running).or_else(cached)
+    }
+
+    /// Symbols from another boot of the same build can be moved into place, except those of modules.
+    fn table_from(&self, kallsyms: &str, may_move: bool) -> Option<SymbolTable> {
+        let landmark = self.landmark.get().filter(|(_, address)| *address != 0);
+        let shift = landmark.and_then(|(name, address)| Some(address.wrapping_sub(kernel_address(kallsyms, name)?)));
+        if shift != Some(0) && !may_move {
+            return None;
+        }
+        let (mut table, shift) = (SymbolTable::default(), shift.unwrap_or(0));
+        for line in lines(kallsyms)
+            .filter(|line| line.address != 0 && (shift == 0 || !line.is_in_module) && !line.name.starts_with('$'))
+        {
+            let binding = match line.kind {
+                b'T' => Binding::Global,
+                b't' => Binding::Local,
+                b'W' | b'w' => Binding::Weak,
+                _ => continue,
+            };
+            table.add(line.address.wrapping_add(shift), 0, binding, line.name.as_bytes());
+        }
+        (!table.is_empty()).then(|| table.sorted())
+    }
+}

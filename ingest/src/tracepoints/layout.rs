@@ -1,0 +1,260 @@
+//! Decodes a tracepoint's record by its `format` description.
+
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use tracelake_schema::Value;
+
+use crate::bytes::Bytes;
+use crate::chunks::text_of;
+use crate::kernel::{Batch, Context, Event, MARKER_EVENT, Malformed};
+
+/// By event id. A kernel has thousands of events and a trace uses few, so each is parsed on first use.
+#[derive(Default)]
+pub(crate) struct Layouts {
+    events: HashMap<u64, Description>,
+    /// The kernel's constant strings, by address.
+    strings: HashMap<u64, String>,
+}
+
+struct Description {
+    system: String,
+    name: String,
+    text: String,
+    layout: OnceLock<Layout>,
+}
+
+struct Layout {
+    fields: Vec<FieldLayout>,
+    /// The letters of `prev_state`, whose bits differ between kernels.
+    state_letters: Vec<(u64, String)>,
+}
+
+struct FieldLayout {
+    name: String,
+    offset: u64,
+    size: u64,
+    shape: Shape,
+    place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Signed,
+    Unsigned,
+    Pointer,
+    Text,
+    /// Shown in hexadecimal.
+    Array,
+    TaskState,
+    /// The address of a format string, then its arguments.
+    Printk,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Fixed,
+    ToTheEnd,
+    /// The field holds a length and an offset, from the record's start or from the field's end.
+    Elsewhere {
+        is_relative: bool,
+    },
+}
+
+impl Layouts {
+    pub fn add(&mut self, system: &str, description: &[u8]) {
+        let text = text_of(description).into_owned();
+        let value = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
+        if let (Some(name), Some(Ok(id))) = (value("name:"), value("ID:").map(str::parse)) {
+            let name = if (system, name) == ("ftrace", "print") { MARKER_EVENT } else { name }.to_owned();
+            self.events.insert(id, Description { system: system.to_owned(), name, text, layout: OnceLock::new() });
+        }
+    }
+
+    /// Lines of `0xffff… : "text"`.
+    pub fn add_strings(&mut self, printk_formats: &str) {
+        let entry = |line: &str| {
+            let (address, quoted) = line.strip_prefix("0x")?.split_once(" : ")?;
+            let text = quoted
+                .strip_prefix('"')?
+                .strip_suffix('"')?
+                .replace("\\n", "\n")
+                .replace("\\t", "\t")
+                .replace("\\\"", "\"");
+            Some((u64::from_str_radix(address, 16).ok()?, text.trim_end().to_owned()))
+        };
+        self.strings.extend(printk_formats.lines().filter_map(entry));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.events.is_empty()
+    }
+
+    /// As perf names it: `sched:sched_switch`.
+    pub fn full_name(&self, id: u64) -> Option<String> {
+        self.events.get(&id).map(|description| format!("{}:{}", description.system, description.name))
+    }
+}
+
+pub(super) fn attribute<T: std::str::FromStr>(line: &str, key: &str) -> Option<T> {
+    line.split(';').find_map(|part| part.trim().strip_prefix(key))?.trim().parse().ok()
+}
+
+impl Layout {
+    fn parse(description: &Description) -> Layout {
+        let fields =
+            description.text.lines().filter_map(FieldLayout::parse).filter(|field| !field.name.starts_with("common_"));
+        // The address of the code that wrote a marker is always the same, and text does not show it.
+        let mut fields: Vec<_> =
+            fields.filter(|field| description.name != MARKER_EVENT || field.name != "ip").collect();
+        if description.name == "bprint"
+            && let [.., format, _arguments] = &mut fields[..]
+        {
+            (format.name, format.shape, format.place) = ("message".to_owned(), Shape::Printk, Place::ToTheEnd);
+            fields.pop();
+        }
+        let mut state_letters = Vec::new();
+        if description.name == "sched_switch" {
+            let flag = |entry: &str| {
+                let (bit, letter) = entry.split_once('}')?.0.split_once(',')?;
+                let bit = bit
+                    .trim()
+                    .strip_prefix("0x")
+                    .map_or_else(|| bit.trim().parse(), |hex| u64::from_str_radix(hex, 16));
+                Some((bit.ok()?, letter.trim().trim_matches('"').to_owned()))
+            };
+            state_letters = description.text.split('{').skip(1).filter_map(flag).collect();
+            let state = fields.iter_mut().find(|field| field.name == "prev_state" && !state_letters.is_empty());
+            state.into_iter().for_each(|field| field.shape = Shape::TaskState);
+        }
+        Layout { fields, state_letters }
+    }
+
+    fn write_state(&self, bits: u64, out: &mut String) {
+        let mut letters = self.state_letters.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, letter)| letter);
+        out.push_str(letters.next().map_or("R", |letter| letter));
+        letters.for_each(|letter| out.extend(["|", letter]));
+        // The first bit past the lettered ones marks preemption.
+        if bits & !self.state_letters.iter().fold(0, |all, (bit, _)| all | bit) != 0 {
+            out.push('+');
+        }
+    }
+}
+
+impl FieldLayout {
+    /// `field:char comm[16]; offset:8; size:16; signed:1;`
+    fn parse(line: &str) -> Option<FieldLayout> {
+        let declaration = line.trim().strip_prefix("field:")?.split(';').next()?.trim();
+        let is_array = declaration.ends_with(']');
+        let declaration = if is_array { declaration.rsplit_once('[')?.0.trim_end() } else { declaration };
+        let (kind, name) = declaration.split_at(declaration.rfind([' ', '*'])? + 1);
+        let (offset, size) = (attribute(line, "offset:")?, attribute(line, "size:")?);
+        let place = match size {
+            _ if kind.contains("__data_loc") || kind.contains("__rel_loc") => {
+                Place::Elsewhere { is_relative: kind.contains("__rel_loc") }
+            }
+            0 => Place::ToTheEnd,
+            _ => Place::Fixed,
+        };
+        let is_single = !is_array && matches!(place, Place::Fixed) && matches!(size, 1 | 2 | 4 | 8);
+        let shape = match is_single {
+            false if kind.contains("char") && !kind.contains("unsigned") && !kind.contains('*') => Shape::Text,
+            false => Shape::Array,
+            true if kind.contains('*') => Shape::Pointer,
+            true if attribute(line, "signed:") == Some(1) => Shape::Signed,
+            true => Shape::Unsigned,
+        };
+        Some(FieldLayout { name: name.to_owned(), offset, size, shape, place })
+    }
+
+    #[inline]
+    fn bytes<'a>(&self, record: Bytes<'a>) -> Option<Bytes<'a>> {
+        let mut field = record.at(self.offset)?;
+        match self.place {
+            Place::Fixed => field.take(self.size),
+            Place::ToTheEnd => Some(field),
+            Place::Elsewhere { is_relative } => {
+                let word = u64::from(field.u32()?);
+                (if is_relative { field } else { record }).at(word & 0xffff)?.take(word >> 16)
+            }
+        }
+    }
+}
+
+/// Holds the buffers that one thread needs to decode records.
+pub(crate) struct Decoder<'a> {
+    layouts: &'a Layouts,
+    text: String,
+    cells: Vec<Result<i64, Range<usize>>>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(layouts: &'a Layouts) -> Decoder<'a> {
+        Decoder { layouts, text: String::new(), cells: Vec::new() }
+    }
+
+    /// A record begins with its event's id (16 bits), flags, preemption count and thread (32 bits).
+    #[inline]
+    pub fn push(
+        &mut self,
+        record: Bytes<'_>,
+        mut context: Context,
+        comm: Option<&str>,
+        batch: &mut Batch,
+    ) -> Result<(), Malformed> {
+        const IN_INTERRUPT: u8 = 0x08 | 0x10 | 0x40;
+        let mut header = record;
+        let description =
+            header.u16().and_then(|id| self.layouts.events.get(&id.into())).ok_or(Malformed::Undescribed)?;
+        context.in_interrupt = header.u8().is_some_and(|flags| flags & IN_INTERRUPT != 0);
+        let layout = description.layout.get_or_init(|| Layout::parse(description));
+        self.text.clear();
+        self.cells.clear();
+        for field in &layout.fields {
+            let cell = field.bytes(record).and_then(|bytes| self.cell(field, layout, bytes));
+            self.cells.push(cell.ok_or(Malformed::Fields)?);
+        }
+        let value = |cell: &Result<i64, Range<usize>>| {
+            cell.clone().map_or_else(|text| Value::Text(&self.text[text]), Value::Int)
+        };
+        let fields: smallvec::SmallVec<[_; 12]> =
+            layout.fields.iter().zip(&self.cells).map(|(field, cell)| (field.name.as_str(), value(cell))).collect();
+        batch.push(&Event { context, comm, name: &description.name, fields: &fields })
+    }
+
+    /// A number, or a range of `self.text`.
+    #[inline]
+    fn cell(
+        &mut self,
+        field: &FieldLayout,
+        layout: &Layout,
+        mut bytes: Bytes<'_>,
+    ) -> Option<Result<i64, Range<usize>>> {
+        let (start, size) = (self.text.len(), field.size as usize);
+        match field.shape {
+            Shape::Unsigned => return Some(Ok(bytes.unsigned(size)? as i64)),
+            Shape::Signed => {
+                let spare_bits = 64 - 8 * size;
+                return Some(Ok(((bytes.unsigned(size)? << spare_bits) as i64) >> spare_bits));
+            }
+            Shape::Text => self.text.push_str(&bytes.text()),
+            Shape::TaskState => layout.write_state(bytes.unsigned(size)?, &mut self.text),
+            Shape::Pointer => {
+                let address = bytes.unsigned(size)?;
+                match self.layouts.strings.get(&address) {
+                    Some(text) => self.text.push_str(text),
+                    None => write!(self.text, "{address:#x}").ok()?,
+                }
+            }
+            Shape::Printk => {
+                let format =
+                    self.layouts.strings.get(&bytes.unsigned(size)?).map_or("[unknown format]", String::as_str);
+                super::printk::format(format, bytes, size, &mut self.text);
+            }
+            Shape::Array => bytes.rest.iter().try_for_each(|byte| write!(self.text, "{byte:02x}")).ok()?,
+        }
+        Some(Err(start..self.text.len()))
+    }
+}
