@@ -1,0 +1,242 @@
+//! Resolves the names in a query. A view is planned only when something refers to it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::catalog::{MemorySchemaProvider, SchemaProvider, TableProvider};
+use datafusion::common::{DFSchema, DataFusionError, Result, TableReference, plan_datafusion_err, plan_err};
+use datafusion::datasource::{MemTable, ViewTable, provider_as_source};
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::{EmptyRelation, LogicalPlan, LogicalPlanBuilder, TableType, Union, col, lit};
+use datafusion::physical_plan::collect;
+use foldhash::HashMap;
+use futures::future::{BoxFuture, FutureExt, try_join_all};
+use tokio::sync::OnceCell;
+use tracelake_schema::tables::{self, EVENT_PREFIX};
+use tracelake_schema::{ResultDir, Source};
+
+use crate::scope::Scope;
+use crate::stored::StoredTable;
+use crate::views;
+
+pub(crate) const SCHEMAS: [&str; 6] = ["public", "ftrace", "once", "chosen", "filtered", "covered"];
+
+#[derive(Clone)]
+pub(crate) enum Relation {
+    Stored(Arc<StoredTable>),
+    Plan(Arc<LogicalPlan>),
+    Rows(SchemaRef, Vec<RecordBatch>),
+}
+
+type Slot = Arc<OnceCell<Result<Option<Relation>, Arc<DataFusionError>>>>;
+
+pub(crate) struct Catalog {
+    pub result: ResultDir,
+    pub scope: Scope,
+    pub state: Box<dyn Fn() -> Option<SessionState> + Send + Sync>,
+    resolved: Mutex<HashMap<(String, String), Slot>>,
+}
+
+impl Catalog {
+    pub fn new(result: ResultDir, scope: Scope, state: Box<dyn Fn() -> Option<SessionState> + Send + Sync>) -> Catalog {
+        Catalog { result, scope, state, resolved: Mutex::default() }
+    }
+
+    fn state(&self) -> Result<SessionState> {
+        (self.state)().ok_or_else(|| plan_datafusion_err!("the session has ended"))
+    }
+
+    pub fn sources_of<'a>(&'a self, table: &'a str) -> impl Iterator<Item = &'a Source> {
+        let manifest = self.result.manifest();
+        let ids: BTreeSet<_> = manifest.files_of(table).filter_map(|file| file.source).collect();
+        ids.into_iter().filter_map(|id| manifest.source(id))
+    }
+
+    pub fn resolve(self: &Arc<Self>, schema: &str, name: &str) -> BoxFuture<'static, Result<Option<Relation>>> {
+        let (catalog, key) = (self.clone(), (schema.to_owned(), name.to_owned()));
+        let slot = self
+            .resolved
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
+            .entry(key.clone())
+            .or_default()
+            .clone();
+        async move {
+            let built =
+                slot.get_or_init(|| catalog.build(&key.0, &key.1).map(|outcome| outcome.map_err(Arc::new))).await;
+            built.clone().map_err(DataFusionError::Shared)
+        }
+        .boxed()
+    }
+
+    async fn build(self: &Arc<Self>, schema: &str, name: &str) -> Result<Option<Relation>> {
+        let stored =
+            |table: &str| Ok(StoredTable::open(&self.result, table)?.map(|table| Relation::Stored(Arc::new(table))));
+        let plan = match (schema, name) {
+            ("ftrace", _) => {
+                let events = self.result.events();
+                let event = events.get(name).or_else(|| events.iter().find(|event| event.eq_ignore_ascii_case(name)));
+                return event.map_or(Ok(None), |event| stored(&format!("{EVENT_PREFIX}{event}")));
+            }
+            ("public", "settings") => {
+                let row = self.scope.settings_row()?;
+                return Ok(Some(Relation::Rows(row.schema(), vec![row])));
+            }
+            ("public", "events") => self.events().await?,
+            ("public", _) => {
+                let Some(view) = views::find(name) else {
+                    return tables::find(name).map_or(Ok(None), |_| stored(name));
+                };
+                let columns = self.scope.grouping.as_ref().map(|(slot, columns)| (*slot, columns.join(", ")));
+                let plan = self
+                    .plan_view(name, columns.as_ref().map(|(slot, columns)| (*slot, columns.as_str())).as_slice())
+                    .await?;
+                if view.is_materialized() {
+                    let (schema, batches) = self.run(&plan).await?;
+                    return Ok(Some(Relation::Rows(schema, batches)));
+                }
+                plan
+            }
+            _ if self.result.schema(name).is_none() => return Ok(None),
+            ("once", _) => self.once(name).await?,
+            ("chosen", _) => self.chosen(name).await?,
+            ("filtered", _) => self.filtered(name).await?,
+            _ => self.covered(name).await?,
+        };
+        Ok(Some(Relation::Plan(Arc::new(plan))))
+    }
+
+    pub async fn run(&self, plan: &LogicalPlan) -> Result<(SchemaRef, Vec<RecordBatch>)> {
+        let state = self.state()?;
+        let plan = state.create_physical_plan(plan).await?;
+        Ok((plan.schema(), collect(plan, state.task_ctx()).await?))
+    }
+
+    pub async fn plan_view(self: &Arc<Self>, name: &str, slots: &[(&str, &str)]) -> Result<LogicalPlan> {
+        let view = views::find(name).ok_or_else(|| plan_datafusion_err!("no view is named {name}"))?;
+        let state = self.state()?;
+        let planned = async {
+            let statement = state.sql_to_statement(&view.query(slots), &state.config_options().sql_parser.dialect)?;
+            // The planner would take them one after the other.
+            let begin =
+                |used: TableReference| tokio::spawn(self.resolve(used.schema().unwrap_or("public"), used.table()));
+            let outcomes = try_join_all(state.resolve_table_references(&statement)?.into_iter().map(begin)).await;
+            outcomes.map_err(|cause| DataFusionError::ExecutionJoin(Box::new(cause)))?;
+            state.statement_to_plan(statement).await
+        };
+        planned.await.map_err(|error| error.context(name))
+    }
+
+    pub async fn scan(self: &Arc<Self>, schema: &str, name: &str) -> Result<LogicalPlan> {
+        match self.resolve(schema, name).await? {
+            Some(Relation::Plan(plan)) => Ok(Arc::unwrap_or_clone(plan)),
+            Some(other) => {
+                LogicalPlanBuilder::scan(TableReference::bare(name), provider_as_source(other.provider()?), None)?
+                    .build()
+            }
+            None => plan_err!("table '{schema}.{name}' not found"),
+        }
+    }
+
+    /// What all tables of kernel events have in common.
+    async fn events(self: &Arc<Self>) -> Result<LogicalPlan> {
+        let mut parts = vec![Arc::new(self.plan_view("_no_events", &[]).await?)];
+        for event in self.result.events() {
+            let rows = LogicalPlanBuilder::from(self.scan("once", &format!("{EVENT_PREFIX}{event}")).await?);
+            let name = lit(datafusion::scalar::ScalarValue::Utf8View(Some(event.to_owned()))).alias("name");
+            let columns = ["source", "timeline", "ts", "cpu", "tid"]
+                .map(col)
+                .into_iter()
+                .chain([col("common_comm").alias("comm"), name]);
+            parts.push(Arc::new(rows.project(columns)?.build()?));
+        }
+        match &parts[..] {
+            [only] => Ok(only.as_ref().clone()),
+            _ => Union::try_new_with_loose_types(parts).map(LogicalPlan::Union),
+        }
+    }
+}
+
+impl Relation {
+    /// A relation with no rows becomes an empty plan, which lets the optimiser drop all that depends on it.
+    fn provider(self) -> Result<Arc<dyn TableProvider>> {
+        let empty = |schema: SchemaRef| -> Result<LogicalPlan> {
+            Ok(LogicalPlan::EmptyRelation(EmptyRelation {
+                produce_one_row: false,
+                schema: Arc::new(DFSchema::try_from(schema)?),
+            }))
+        };
+        let plan = match self {
+            Relation::Stored(table) if table.rows > 0 => return Ok(table),
+            Relation::Stored(table) => empty(table.schema())?,
+            Relation::Rows(schema, batches) if batches.iter().all(|batch| batch.num_rows() == 0) => empty(schema)?,
+            Relation::Rows(schema, batches) => return Ok(Arc::new(MemTable::try_new(schema, vec![batches])?)),
+            Relation::Plan(plan) => Arc::unwrap_or_clone(plan),
+        };
+        Ok(Arc::new(ViewTable::new(plan, None)))
+    }
+}
+
+/// One of [`SCHEMAS`], as DataFusion sees it.
+pub(crate) struct Namespace {
+    pub catalog: Arc<Catalog>,
+    pub schema: &'static str,
+    /// What the user's script has created. It lasts as long as the session.
+    pub temporary: MemorySchemaProvider,
+}
+
+impl fmt::Debug for Namespace {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.schema)
+    }
+}
+
+#[async_trait]
+impl SchemaProvider for Namespace {
+    fn table_names(&self) -> Vec<String> {
+        let views = views::all().filter(views::View::is_public).map(|view| view.name).chain(["events", "settings"]);
+        let names: BTreeSet<&str> = match self.schema {
+            "public" => tables::ALL.iter().map(|table| table.name).chain(views).collect(),
+            "ftrace" => self.catalog.result.events(),
+            _ => BTreeSet::new(),
+        };
+        names.into_iter().map(str::to_owned).chain(self.temporary.table_names()).collect()
+    }
+
+    async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        match self.catalog.resolve(self.schema, name).await? {
+            Some(relation) => relation.provider().map(Some),
+            None => self.temporary.table(name).await,
+        }
+    }
+
+    async fn table_type(&self, name: &str) -> Result<Option<TableType>> {
+        Ok(Some(if self.schema == "ftrace" || tables::find(name).is_some() {
+            TableType::Base
+        } else {
+            TableType::View
+        }))
+    }
+
+    fn register_table(&self, name: String, table: Arc<dyn TableProvider>) -> Result<Option<Arc<dyn TableProvider>>> {
+        if self.table_exist(&name) || self.schema != "public" {
+            return plan_err!("the name {name} is taken");
+        }
+        self.temporary.register_table(name, table)
+    }
+
+    fn deregister_table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        if self.table_exist(name) && !self.temporary.table_exist(name) {
+            return plan_err!("{name} is part of the result, which a query cannot change");
+        }
+        self.temporary.deregister_table(name)
+    }
+
+    fn table_exist(&self, name: &str) -> bool {
+        views::find(name).is_some() || self.table_names().iter().any(|known| known == name)
+    }
+}

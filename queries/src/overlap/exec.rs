@@ -1,0 +1,196 @@
+//! The overlap join as a node of a physical plan.
+
+use std::fmt;
+use std::sync::Arc;
+
+use datafusion::arrow::compute::concat_batches;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{DataFusionError, JoinType, Result};
+use datafusion::execution::memory_pool::MemoryConsumer;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::{Distribution, EquivalenceProperties, Partitioning, PhysicalExprRef};
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
+use datafusion::physical_plan::joins::utils::build_join_schema;
+use datafusion::physical_plan::projection::{EmbeddedProjection, ProjectionExec, try_embed_projection};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{
+    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, InputDistributionRequirements,
+    PlanProperties, collect,
+};
+use futures::{TryStreamExt, stream};
+use tokio::sync::OnceCell;
+
+use super::condition::Condition;
+use super::probe::{Indexed, Prober, Shape, Yield};
+
+type SharedIndex = OnceCell<Result<Arc<Indexed>, Arc<DataFusionError>>>;
+
+pub(super) struct OverlapJoinExec {
+    inputs: [Arc<dyn ExecutionPlan>; 2],
+    join_type: JoinType,
+    projection: Option<Vec<usize>>,
+    shape: Arc<Shape>,
+    properties: Arc<PlanProperties>,
+    /// Built by the first partition that runs.
+    index: Arc<SharedIndex>,
+}
+
+impl OverlapJoinExec {
+    pub fn new(
+        inputs: [Arc<dyn ExecutionPlan>; 2],
+        condition: Arc<Condition>,
+        join_type: JoinType,
+        projection: Option<Vec<usize>>,
+    ) -> Result<Self> {
+        // The side whose rows must all appear is the one streamed, so that partitions share no state.
+        let (indexed, yields) = match join_type {
+            JoinType::Inner => (0, Yield::Pairs),
+            JoinType::Full => (0, Yield::Everything),
+            JoinType::Left => (1, Yield::PairsOrAlone),
+            JoinType::Right => (0, Yield::PairsOrAlone),
+            JoinType::LeftSemi => (1, Yield::IfMatched),
+            JoinType::RightSemi => (0, Yield::IfMatched),
+            JoinType::LeftAnti => (1, Yield::IfUnmatched),
+            JoinType::RightAnti => (0, Yield::IfUnmatched),
+            JoinType::LeftMark => (1, Yield::Marked),
+            JoinType::RightMark => (0, Yield::Marked),
+        };
+        let (mut schema, mut columns) = build_join_schema(&inputs[0].schema(), &inputs[1].schema(), &join_type);
+        if let Some(projection) = &projection {
+            (schema, columns) =
+                (schema.project(projection)?, projection.iter().map(|&at| columns[at].clone()).collect());
+        }
+        let shape = Arc::new(Shape { condition, indexed, yields, columns, schema: Arc::new(schema) });
+        let partitions = Partitioning::UnknownPartitioning(inputs[1 - indexed].output_partitioning().partition_count());
+        let properties = PlanProperties::new(
+            EquivalenceProperties::new(shape.schema.clone()),
+            partitions,
+            EmissionType::Incremental,
+            Boundedness::Bounded,
+        );
+        Ok(OverlapJoinExec {
+            inputs,
+            join_type,
+            projection,
+            shape,
+            properties: Arc::new(properties),
+            index: Arc::default(),
+        })
+    }
+}
+
+impl fmt::Debug for OverlapJoinExec {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fmt_as(DisplayFormatType::Default, out)
+    }
+}
+
+impl DisplayAs for OverlapJoinExec {
+    fn fmt_as(&self, _: DisplayFormatType, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [left, right] = &self.shape.condition.sides;
+        write!(
+            out,
+            "OverlapJoinExec: join_type={}, keys={}, left=[{}, {}], right=[{}, {}]",
+            self.join_type,
+            left.keys.len(),
+            left.start,
+            left.end,
+            right.start,
+            right.end
+        )
+    }
+}
+
+impl EmbeddedProjection for OverlapJoinExec {
+    fn with_projection(&self, projection: Option<Vec<usize>>) -> Result<Self> {
+        let through_ours = |outer: Vec<usize>| {
+            outer.into_iter().map(|at| self.projection.as_ref().map_or(at, |ours| ours[at])).collect()
+        };
+        let projection = projection.map(through_ours).or_else(|| self.projection.clone());
+        OverlapJoinExec::new(self.inputs.clone(), self.shape.condition.clone(), self.join_type, projection)
+    }
+}
+
+impl ExecutionPlan for OverlapJoinExec {
+    fn name(&self) -> &str {
+        "OverlapJoinExec"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        self.inputs.iter().collect()
+    }
+
+    fn input_distribution_requirements(&self) -> InputDistributionRequirements {
+        let is_single = |side| side == self.shape.indexed || self.shape.yields == Yield::Everything;
+        InputDistributionRequirements::new(
+            (0..2)
+                .map(|side| {
+                    if is_single(side) { Distribution::SinglePartition } else { Distribution::UnspecifiedDistribution }
+                })
+                .collect(),
+        )
+    }
+
+    fn apply_expressions(
+        &self,
+        visit: &mut dyn FnMut(&PhysicalExprRef) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        let condition = &self.shape.condition;
+        let of_sides = condition.sides.iter().flat_map(|side| side.keys.iter().chain([&side.start, &side.end]));
+        for expression in of_sides.chain(condition.rest.iter().map(|rest| rest.expression())) {
+            if visit(expression)? == TreeNodeRecursion::Stop {
+                return Ok(TreeNodeRecursion::Stop);
+            }
+        }
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn with_new_children(self: Arc<Self>, children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+        let inputs = [children[0].clone(), children[1].clone()];
+        Ok(Arc::new(OverlapJoinExec::new(
+            inputs,
+            self.shape.condition.clone(),
+            self.join_type,
+            self.projection.clone(),
+        )?))
+    }
+
+    fn try_swapping_with_projection(&self, projection: &ProjectionExec) -> Result<Option<Arc<dyn ExecutionPlan>>> {
+        if self.projection.is_some() { Ok(None) } else { try_embed_projection(projection, self) }
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let (shape, index, to_index) =
+            (self.shape.clone(), self.index.clone(), self.inputs[self.shape.indexed].clone());
+        let streamed = self.inputs[1 - shape.indexed].execute(partition, context.clone())?;
+        let output = stream::once(async move {
+            let build = async || build_index(to_index, &shape, context.clone()).await.map_err(Arc::new);
+            let indexed = index.get_or_init(build).await.clone().map_err(DataFusionError::Shared)?;
+            let prober = Prober::new(shape, indexed, context.session_config().batch_size());
+            Ok::<_, DataFusionError>(stream::try_unfold(Some((prober, streamed)), async |state| {
+                let Some((mut prober, mut streamed)) = state else { return Ok(None) };
+                loop {
+                    if let Some(batch) = prober.next()? {
+                        return Ok(Some((batch, Some((prober, streamed)))));
+                    }
+                    match streamed.try_next().await? {
+                        Some(batch) => prober.begin(batch)?,
+                        None => return Ok(prober.unmatched()?.map(|batch| (batch, None))),
+                    }
+                }
+            }))
+        });
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), output.try_flatten())))
+    }
+}
+
+async fn build_index(input: Arc<dyn ExecutionPlan>, shape: &Shape, context: Arc<TaskContext>) -> Result<Arc<Indexed>> {
+    let memory = MemoryConsumer::new("OverlapJoinExec").register(context.memory_pool());
+    let rows = concat_batches(&input.schema(), &collect(input.clone(), context).await?)?;
+    memory.try_grow(rows.get_array_memory_size())?;
+    Indexed::new(rows, shape, memory).map(Arc::new)
+}
