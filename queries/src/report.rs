@@ -33,7 +33,8 @@ pub struct Report {
 pub struct Section {
     pub view: &'static str,
     pub title: &'static str,
-    /// What the text shows: names with spaces between. `*` stands for the grouping's columns.
+    /// What the text shows: names with spaces between. `*` stands for the grouping's columns, and
+    /// `name:title` gives a column another heading.
     pub columns: &'static str,
     /// It is left out if this table has no rows.
     pub needs: Option<&'static str>,

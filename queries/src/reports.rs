@@ -24,21 +24,24 @@ const HOTSPOTS: Section = ranking("hotspots", "Hotspots", "cpu_time_ns percent s
 const GPU_VERDICT: Section = table(
     "gpu_verdict",
     "CPU or GPU",
-    "device bound cause elapsed_ns gpu_busy_ns percent max_speedup startup_ns wind_down_ns",
+    "device bound cause elapsed_ns gpu_busy_ns percent:busy_share max_speedup startup_ns wind_down_ns",
 );
 const GPU_PHASES: Section = ranking(
     "gpu_phases",
     "CPU or GPU, by phase",
-    "name device bound cause start_ns elapsed_ns gpu_busy_ns percent max_speedup",
+    "name device bound cause start_ns elapsed_ns gpu_busy_ns percent:busy_share max_speedup",
 );
 const IO_VERDICT: Section =
     table("io_verdict", "I/O or compute", "bound io_ns compute_ns overlap_ns idle_ns io_wait_ns max_speedup");
-const IO_PHASES: Section =
-    ranking("io_phases", "I/O or compute, by phase", "name bound io_ns compute_ns overlap_ns percent max_speedup");
+const IO_PHASES: Section = ranking(
+    "io_phases",
+    "I/O or compute, by phase",
+    "name bound io_ns compute_ns overlap_ns percent:io_share max_speedup",
+);
 const IO_DEVICES: Section = ranking(
     "io_devices",
     "Disks",
-    "device requests read_bytes write_bytes busy_ns percent iops bytes_per_s mean_depth p50_ns p99_ns max_ns",
+    "device requests read_bytes write_bytes busy_ns percent:busy_share iops bytes_per_s mean_depth p50_ns p99_ns max_ns",
 );
 const IRQ_TOTALS: Section =
     ranking("irq_totals", "Interrupts", "kind irq name count per_s total_ns percent mean_ns max_ns");
@@ -172,7 +175,7 @@ pub const REPORTS: &[Report] = &[
             table(
                 "cpu_utilization",
                 "CPU time",
-                "cpus elapsed_ns cpu_time_ns effective_ns spin_ns overhead_ns serial_ns mean_cpus percent",
+                "cpus elapsed_ns cpu_time_ns effective_ns spin_ns overhead_ns serial_ns mean_cpus percent:utilization",
             ),
             table("cpu_histogram", "Time by the number of CPUs at work", "busy_cpus class total_ns percent"),
             ranking("spin_and_overhead", "Spin and overhead", "class runtime cpu_time_ns percent module function"),
@@ -201,7 +204,7 @@ pub const REPORTS: &[Report] = &[
         tables: &["tasks"],
         to_record: "Import a PyTorch trace, an interval CSV or an ftrace recording with trace markers.",
         findings: &[("_task_findings", "tasks")],
-        sections: &[ranking("task_totals", "Tasks", "total_ns self_ns percent count mean_ns max_ns *")],
+        sections: &[ranking("task_totals", "Tasks", "total_ns self_ns percent:self_share count mean_ns max_ns *")],
         filters: &["name", "domain", "kind", "role"],
         grouping: Some(Grouping {
             slot: "tasks_by",
@@ -245,12 +248,12 @@ pub const REPORTS: &[Report] = &[
             ranking(
                 "io_processes",
                 "I/O or compute, by process",
-                "pid process bound io_ns compute_ns overlap_ns percent max_speedup",
+                "pid process bound io_ns compute_ns overlap_ns percent:io_share max_speedup",
             ),
             ranking(
                 "io_threads",
                 "Threads that asked",
-                "tid thread requests bytes percent compute_ns io_wait_ns blocked_percent wait_percent",
+                "tid thread requests bytes percent:byte_share compute_ns io_wait_ns blocked_percent wait_percent",
             ),
             IO_DEVICES,
             ranking(
@@ -262,8 +265,9 @@ pub const REPORTS: &[Report] = &[
             ranking("io_slowest", "Slowest requests", "start_ns latency_ns queue_ns device op bytes tid thread stack"),
             ranking("io_callers", "Functions that asked", "requests bytes wait_ns percent module function")
                 .with("stacks"),
-            table("io_over_time", "Load over time", "device start_ns percent iops bytes_per_s mean_depth").optional(),
-            ranking("io_totals", "Requests", "* requests bytes percent busy_ns mean_ns max_ns").optional(),
+            table("io_over_time", "Load over time", "device start_ns percent:busy_share iops bytes_per_s mean_depth")
+                .optional(),
+            ranking("io_totals", "Requests", "* requests bytes percent:byte_share busy_ns mean_ns max_ns").optional(),
             ranking("workload", "Workload", "pid process threads reason").optional(),
         ],
         filters: &["device", "op"],
@@ -282,7 +286,7 @@ pub const REPORTS: &[Report] = &[
         to_record: "Record with `trace-cmd record -e sched -e irq -e irq_vectors -e power:cpu_idle -e power:cpu_frequency`.",
         findings: &[("_system_findings", "coverage")],
         sections: &[
-            table("cpu_use", "CPUs", "cpu busy_ns percent hard_irq_ns soft_irq_ns switches switches_per_s"),
+            table("cpu_use", "CPUs", "cpu busy_ns percent:busy_share hard_irq_ns soft_irq_ns switches switches_per_s"),
             ranking(
                 "process_use",
                 "Processes",
@@ -300,7 +304,7 @@ pub const REPORTS: &[Report] = &[
             table(
                 "system_over_time",
                 "Over time",
-                "start_ns percent interrupts_per_s idle_percent mean_mhz mean_watts",
+                "start_ns percent:busy interrupts_per_s idle_percent mean_mhz mean_watts",
             ),
         ],
         filters: &["cpu", "irq"],

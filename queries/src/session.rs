@@ -84,7 +84,12 @@ impl Session {
                 let plan = self.catalog.scan("public", name).await?;
                 let names = plan.schema().fields().iter().map(|field| field.name().as_str());
                 let kept: Vec<_> = names
-                    .filter(|name| *name == "timeline" || columns.is_none_or(|columns| columns.contains(name)))
+                    .filter(|name| {
+                        *name == "timeline"
+                            || columns.is_none_or(|columns| {
+                                columns.iter().any(|column| column.split(':').next() == Some(name))
+                            })
+                    })
                     .map(ident)
                     .collect();
                 self.catalog.run(&LogicalPlanBuilder::from(plan).project(kept)?.build()?).await?

@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, StringBuilder};
-use arrow::datatypes::{DataType, Field};
+use arrow::array::{ArrayRef, BooleanArray, BooleanBufferBuilder, Float64Array, Int64Array, ListArray, StringArray};
+use arrow::buffer::{Buffer, NullBuffer, OffsetBuffer};
+use arrow::datatypes::{DataType, Field, FieldRef};
+use arrow::error::ArrowError;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +19,10 @@ pub enum Kind {
     IntList,
 }
 
+fn list_item() -> FieldRef {
+    Arc::new(Field::new_list_field(DataType::Int64, false))
+}
+
 impl Kind {
     pub fn data_type(self) -> DataType {
         match self {
@@ -24,7 +30,7 @@ impl Kind {
             Kind::Int => DataType::Int64,
             Kind::Float => DataType::Float64,
             Kind::Text => DataType::Utf8,
-            Kind::IntList => DataType::List(Arc::new(Field::new_list_field(DataType::Int64, true))),
+            Kind::IntList => DataType::List(list_item()),
         }
     }
 
@@ -112,78 +118,72 @@ impl<T: Cell> Cell for Option<T> {
     }
 }
 
+/// Plain vectors: appending a cell is the innermost step of every reader.
 #[derive(Debug)]
-pub enum ColumnBuilder {
-    Bool(BooleanBuilder),
-    Int(Int64Builder),
-    Float(Float64Builder),
-    Text(StringBuilder),
-    IntList(ListBuilder<Int64Builder>),
+pub struct ColumnBuilder {
+    kind: Kind,
+    /// Integers and booleans, the bits of floats, or the items of lists.
+    numbers: Vec<i64>,
+    text: String,
+    /// For text and lists: 0, then where each row ends.
+    ends: Vec<i32>,
+    null_rows: Vec<u32>,
 }
 
 impl ColumnBuilder {
     pub fn new(kind: Kind, rows: usize) -> ColumnBuilder {
+        let (mut ends, mut numbers) = (Vec::new(), Vec::new());
         match kind {
-            Kind::Bool => ColumnBuilder::Bool(BooleanBuilder::with_capacity(rows)),
-            Kind::Int => ColumnBuilder::Int(Int64Builder::with_capacity(rows)),
-            Kind::Float => ColumnBuilder::Float(Float64Builder::with_capacity(rows)),
-            Kind::Text => ColumnBuilder::Text(StringBuilder::with_capacity(rows, rows * 8)),
-            Kind::IntList => ColumnBuilder::IntList(ListBuilder::with_capacity(Int64Builder::new(), rows)),
+            Kind::Text | Kind::IntList => {
+                ends.reserve(rows + 1);
+                ends.push(0);
+            }
+            _ => numbers.reserve(rows),
         }
+        let text = String::with_capacity(if kind == Kind::Text { rows * 8 } else { 0 });
+        ColumnBuilder { kind, numbers, text, ends, null_rows: Vec::new() }
     }
 
     pub fn kind(&self) -> Kind {
-        match self {
-            ColumnBuilder::Bool(_) => Kind::Bool,
-            ColumnBuilder::Int(_) => Kind::Int,
-            ColumnBuilder::Float(_) => Kind::Float,
-            ColumnBuilder::Text(_) => Kind::Text,
-            ColumnBuilder::IntList(_) => Kind::IntList,
-        }
+        self.kind
+    }
+
+    pub fn rows(&self) -> usize {
+        self.ends.len().checked_sub(1).unwrap_or(self.numbers.len())
     }
 
     /// Appends a value. If it is of another kind, the column widens to hold both.
     #[inline(always)]
     pub fn push(&mut self, value: Value<'_>) {
-        match (&mut *self, value) {
-            (ColumnBuilder::Bool(column), Value::Bool(value)) => column.append_value(value),
-            (ColumnBuilder::Int(column), Value::Int(value)) => column.append_value(value),
-            (ColumnBuilder::Float(column), Value::Float(value)) => column.append_value(value),
-            (ColumnBuilder::Text(column), Value::Text(value)) => column.append_value(value),
-            (ColumnBuilder::IntList(column), Value::IntList(values)) => {
-                column.values().append_slice(values);
-                column.append(true);
+        match (value, self.kind) {
+            (Value::Int(number), Kind::Int) => self.numbers.push(number),
+            (Value::Bool(flag), Kind::Bool) => self.numbers.push(flag.into()),
+            (Value::Float(number), Kind::Float) => self.numbers.push(number.to_bits() as i64),
+            (Value::Text(text), Kind::Text) => {
+                self.text.push_str(text);
+                self.ends.push(self.text.len() as i32);
             }
-            (_, Value::Null) => self.push_null(),
+            (Value::IntList(items), Kind::IntList) => {
+                self.numbers.extend_from_slice(items);
+                self.ends.push(self.numbers.len() as i32);
+            }
+            (Value::Null, _) => {
+                self.null_rows.push(self.rows() as u32);
+                match self.ends.last() {
+                    Some(&end) => self.ends.push(end),
+                    None => self.numbers.push(0),
+                }
+            }
             _ => self.push_other_kind(value),
-        }
-    }
-
-    fn push_null(&mut self) {
-        match self {
-            ColumnBuilder::Bool(column) => column.append_null(),
-            ColumnBuilder::Int(column) => column.append_null(),
-            ColumnBuilder::Float(column) => column.append_null(),
-            ColumnBuilder::Text(column) => column.append_null(),
-            ColumnBuilder::IntList(column) => column.append_null(),
         }
     }
 
     #[inline(never)]
     fn push_other_kind(&mut self, value: Value<'_>) {
-        let kind = value.kind().map_or(self.kind(), |kind| self.kind().widen(kind));
-        if kind != self.kind() {
-            let mut wider = ColumnBuilder::new(kind, 0);
-            let mut keep = |value: Option<Value<'_>>| wider.push(value.unwrap_or(Value::Null));
-            match self {
-                ColumnBuilder::Bool(old) => old.finish().iter().for_each(|old| keep(old.map(Value::Bool))),
-                ColumnBuilder::Int(old) => old.finish().iter().for_each(|old| keep(old.map(Value::Int))),
-                ColumnBuilder::Float(old) => old.finish().iter().for_each(|old| keep(old.map(Value::Float))),
-                ColumnBuilder::Text(_) | ColumnBuilder::IntList(_) => {
-                    unreachable!("text is widest, and lists are declared")
-                }
-            }
-            *self = wider;
+        let kind = value.kind().map_or(self.kind, |kind| self.kind.widen(kind));
+        if kind != self.kind {
+            let narrow = std::mem::replace(self, ColumnBuilder::new(kind, self.rows()));
+            (0..narrow.rows()).for_each(|row| self.push(narrow.value(row)));
         }
         match (kind, value) {
             (Kind::Float, Value::Int(number)) => self.push(Value::Float(number as f64)),
@@ -192,14 +192,47 @@ impl ColumnBuilder {
         }
     }
 
-    pub fn finish(&mut self) -> ArrayRef {
-        match self {
-            ColumnBuilder::Bool(column) => Arc::new(column.finish()),
-            ColumnBuilder::Int(column) => Arc::new(column.finish()),
-            ColumnBuilder::Float(column) => Arc::new(column.finish()),
-            ColumnBuilder::Text(column) => Arc::new(column.finish()),
-            ColumnBuilder::IntList(column) => Arc::new(column.finish()),
+    fn value(&self, row: usize) -> Value<'_> {
+        let range = || self.ends[row] as usize..self.ends[row + 1] as usize;
+        match self.kind {
+            _ if self.null_rows.binary_search(&(row as u32)).is_ok() => Value::Null,
+            Kind::Bool => Value::Bool(self.numbers[row] != 0),
+            Kind::Int => Value::Int(self.numbers[row]),
+            Kind::Float => Value::Float(f64::from_bits(self.numbers[row] as u64)),
+            Kind::Text => Value::Text(&self.text[range()]),
+            Kind::IntList => Value::IntList(&self.numbers[range()]),
         }
+    }
+
+    pub fn finish(self) -> Result<ArrayRef, ArrowError> {
+        let rows = self.rows();
+        let nulls = match self.null_rows.len() {
+            0 => None,
+            count if count == rows => Some(NullBuffer::new_null(rows)),
+            _ => {
+                let mut valid = BooleanBufferBuilder::new(rows);
+                valid.append_n(rows, true);
+                self.null_rows.iter().for_each(|&row| valid.set_bit(row as usize, false));
+                Some(NullBuffer::new(valid.finish()))
+            }
+        };
+        if self.text.len().max(self.numbers.len()) > i32::MAX as usize {
+            return Err(ArrowError::OffsetOverflowError(self.text.len().max(self.numbers.len())));
+        }
+        Ok(match self.kind {
+            Kind::Bool => Arc::new(BooleanArray::new(self.numbers.iter().map(|&flag| flag != 0).collect(), nulls)),
+            Kind::Int => Arc::new(Int64Array::new(self.numbers.into(), nulls)),
+            Kind::Float => Arc::new(Float64Array::new(Buffer::from_vec(self.numbers).into(), nulls)),
+            Kind::Text => Arc::new(StringArray::try_new(
+                OffsetBuffer::new(self.ends.into()),
+                self.text.into_bytes().into(),
+                nulls,
+            )?),
+            Kind::IntList => {
+                let items = Arc::new(Int64Array::from(self.numbers));
+                Arc::new(ListArray::try_new(list_item(), OffsetBuffer::new(self.ends.into()), items, nulls)?)
+            }
+        })
     }
 }
 
@@ -215,7 +248,7 @@ mod tests {
         for value in [Value::Int(1), Value::Null, Value::Float(2.5), Value::Text("x"), Value::Int(4)] {
             column.push(value);
         }
-        let array = column.finish();
+        let array = column.finish().unwrap();
         let cells: Vec<_> = array.as_string::<i32>().iter().collect();
         assert_eq!(cells, [Some("1"), None, Some("2.5"), Some("x"), Some("4")]);
     }

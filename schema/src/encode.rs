@@ -12,14 +12,27 @@ use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory,
 use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::ColumnPath;
 
 use crate::error::At;
 use crate::rows::{Columns, stored_schema};
 use crate::{DataFile, Result, tables};
 
 /// Columns whose values rise or seldom repeat, so that a dictionary would not pay.
-const DELTA_COLUMNS: &[&str] =
-    &["source", "timeline", "ts", "submit_ts", "dur", "queue_ns", "period", "stack", "sector", "address", "delay"];
+const DELTA_COLUMNS: &[&str] = &[
+    "source",
+    "timeline",
+    "function_id",
+    "ts",
+    "submit_ts",
+    "dur",
+    "queue_ns",
+    "period",
+    "stack",
+    "sector",
+    "address",
+    "delay",
+];
 
 pub(crate) struct ParquetFile {
     path: PathBuf,
@@ -116,5 +129,7 @@ fn properties(schema: &SchemaRef) -> WriterProperties {
             properties = properties.set_column_statistics_enabled(name.into(), EnabledStatistics::Chunk);
         }
     }
-    properties.build()
+    // Stacks share long runs of frames, which zstd finds only in whole bytes.
+    let frames = ColumnPath::new(["locations", "list", "item"].map(String::from).to_vec());
+    properties.set_column_dictionary_enabled(frames, false).build()
 }

@@ -28,7 +28,7 @@ pub use error::{Error, Result};
 pub use manifest::{DataFile, FORMAT_VERSION, Manifest};
 pub use naming::{create_next_result, newest_result};
 pub use result_dir::ResultDir;
-pub use rows::{Column, Rows, Table};
+pub use rows::{Column, Rows, Table, into_batch};
 pub use source::{Anchor, Fork, Placement, Recorder, Recording, Source};
 pub use time::Span;
 pub use transaction::Transaction;

@@ -1,5 +1,7 @@
 //! Finds the recorded fact that ties the clocks of two sources on one machine.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 
 use crate::{Anchor, Clock, Fork, Source, Span};
@@ -8,6 +10,8 @@ use crate::{Anchor, Clock, Fork, Source, Span};
 const DRIFT_DIVISOR: i64 = 20_000;
 /// Forks with equal ids that disagree by more than this are from different runs.
 const FORK_SPREAD_NS: i64 = 1_000_000;
+/// The usual time between the two records of one fork, which no number of forks reveals.
+const FORK_DELAY_NS: i64 = 20_000;
 /// Clocks that count from one boot differ by less than this, unless the machine slept.
 const LONE_FORK_SHIFT_NS: i64 = 1_000_000_000;
 
@@ -72,13 +76,19 @@ fn through_forks(from: &Source, to: &Source, spans: (Span, Span)) -> Option<Link
     let shift_of = |&Fork(ts, parent, child): &Fork| times.get(&(parent, child))?.checked_sub(ts);
     let mut shifts: Vec<i64> = from.recording.forks.iter().filter_map(shift_of).collect();
     shifts.sort_unstable();
-    let shift = *shifts.get(shifts.len() / 2)?;
-    // The middle half, since a preemption between the two records of one fork is common.
+    // The middle half, since ids come round again.
     let outliers = shifts.len() / 4;
-    let spread = shifts[shifts.len() - 1 - outliers].checked_sub(shifts[outliers])?;
+    let (least, most) = (*shifts.get(outliers)?, shifts[shifts.len() - 1 - outliers]);
+    let spread = most.checked_sub(least)?;
+    // The kernel tells perf of a fork before it reaches the tracepoint, so the pair that is nearest is best.
+    let shift = match from.recording.recorder.cmp(&to.recording.recorder) {
+        Ordering::Greater => least,
+        Ordering::Less => most,
+        Ordering::Equal => least + spread / 2,
+    };
     let same_clock = from.recording.clock == to.recording.clock;
     let plausible = shifts.len() >= 3 || (spans.0.overlaps(spans.1) && shift.saturating_abs() < LONE_FORK_SHIFT_NS);
-    let error_ns = spread + from.recording.resolution_ns.max(to.recording.resolution_ns);
+    let error_ns = spread.max(FORK_DELAY_NS);
     (plausible && !same_clock && spread <= FORK_SPREAD_NS).then_some(Link {
         shift,
         error_ns,

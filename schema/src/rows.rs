@@ -85,7 +85,7 @@ macro_rules! tables {
                     }),+],
                 };
 
-                #[inline]
+                #[inline(always)]
                 fn append_to(&self, columns: &mut [ColumnBuilder]) {
                     if let [$($column),+] = columns {
                         $($column.push(self.$column.value());)+
@@ -97,6 +97,13 @@ macro_rules! tables {
 }
 pub(crate) use tables;
 
+pub fn into_batch<Name: AsRef<str>>(
+    columns: impl Iterator<Item = (Name, ColumnBuilder)>,
+) -> crate::Result<RecordBatch> {
+    let arrays = columns.map(|(name, builder)| Ok((name, builder.finish()?, true)));
+    Ok(RecordBatch::try_from_iter_with_nullable(arrays.collect::<crate::Result<Vec<_>>>()?)?)
+}
+
 /// Rows of any of the fixed tables, on their way to a writer.
 #[derive(Debug, Default)]
 pub struct Rows {
@@ -104,7 +111,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    #[inline]
+    #[inline(always)]
     pub fn push<R: Row>(&mut self, row: R) {
         if self.by_table[R::INDEX].is_empty() {
             self.expect::<R>(256);
@@ -127,8 +134,7 @@ impl Rows {
             .filter(|(_, builders)| !builders.is_empty())
             .map(|(table, builders)| {
                 let columns = table.columns.iter().zip(builders);
-                let arrays = columns.map(|(column, mut builder)| (column.name, builder.finish(), true));
-                Ok((table.name, RecordBatch::try_from_iter_with_nullable(arrays)?))
+                Ok((table.name, into_batch(columns.map(|(column, builder)| (column.name, builder)))?))
             })
             .collect()
     }

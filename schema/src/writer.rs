@@ -15,9 +15,9 @@ use crate::rows::{Columns, Row, merge_columns};
 use crate::{DataFile, Error, Kind, Result, Rows, Span, tables};
 
 const GROUP_ROWS: usize = 128 * 1024;
-const GROUP_BYTES: usize = 12 << 20;
+const GROUP_BYTES: usize = 8 << 20;
 /// For all tables together.
-const WAITING_BYTES: usize = 48 << 20;
+const WAITING_BYTES: usize = 32 << 20;
 const MAX_COLUMNS: usize = 1024;
 
 pub struct SourceWriter {
@@ -145,7 +145,7 @@ impl SourceWriter {
             let _ = sender.send(encoded.map(|group| Encoded { group, span }));
         });
         self.encoding.push_back((index, receiver));
-        self.append_encoded(rayon::current_num_threads() + 1)
+        self.append_encoded(rayon::current_num_threads())
     }
 
     /// Appends the row groups that are ready, and waits until at most `limit` are left.

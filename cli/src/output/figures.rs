@@ -27,7 +27,8 @@ const HEADINGS: &[(&str, &str)] = &[
 ];
 const SPELLINGS: &[&str] = &["CPU", "CPUs", "GPU", "CPI", "IRQ", "IOPS", "PID", "TID", "MHz"];
 
-pub fn column(name: &str, values: &ArrayRef) -> Result<Column> {
+/// `title` is for a column whose name does not say enough.
+pub fn column(name: &str, title: Option<&str>, values: &ArrayRef) -> Result<Column> {
     let is_number = values.data_type().is_numeric();
     let cells = match is_number {
         true => cast(values, &DataType::Float64)?
@@ -39,7 +40,11 @@ pub fn column(name: &str, values: &ArrayRef) -> Result<Column> {
             cast(values, &DataType::Utf8)?.as_string::<i32>().iter().map(|text| text.map(printable)).collect::<Vec<_>>()
         }
     };
-    Ok(Column { heading: heading(name), cells: cells.into_iter().map(Option::unwrap_or_default).collect(), is_number })
+    Ok(Column {
+        heading: heading(title.unwrap_or(name)),
+        cells: cells.into_iter().map(Option::unwrap_or_default).collect(),
+        is_number,
+    })
 }
 
 fn figure(name: &str, value: f64) -> String {

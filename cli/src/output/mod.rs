@@ -7,7 +7,7 @@ pub mod page;
 pub mod table;
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -36,11 +36,14 @@ pub fn printable(text: &str) -> String {
 pub struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
     pending: Option<(TempPath, PathBuf)>,
+    pub is_terminal: bool,
 }
 
 impl Destination {
     pub fn open(path: Option<&Path>, result: &ResultDir) -> Result<Destination> {
-        let destination = |writer, pending| Destination { writer: BufWriter::with_capacity(1 << 16, writer), pending };
+        let is_terminal = path.is_none() && io::stdout().is_terminal();
+        let destination =
+            |writer, pending| Destination { writer: BufWriter::with_capacity(1 << 16, writer), pending, is_terminal };
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             return Ok(destination(Box::new(io::stdout()), None));
         };

@@ -10,7 +10,7 @@ use tracelake_queries::{Answer, NoteKind, Shown};
 use tracelake_schema::ResultDir;
 use unicode_width::UnicodeWidthStr;
 
-use super::{figures, printable, table};
+use super::{Destination, figures, printable, table};
 use crate::error::Result;
 
 const TEXT_WIDTH: usize = 100;
@@ -18,10 +18,11 @@ const TABLE_WIDTH: usize = 140;
 const MIN_NAME_WIDTH: usize = 40;
 const MAX_INDENT: usize = 40;
 
-pub fn write(out: &mut dyn Write, answer: &Answer, result: &ResultDir, limit: usize) -> Result<()> {
+pub fn write(out: &mut Destination, answer: &Answer, result: &ResultDir, limit: usize) -> Result<()> {
+    let wraps = out.is_terminal;
     let of_rows = answer.sections.iter().flat_map(|shown| timelines_of(&shown.rows).iter().copied());
     let timelines: BTreeSet<i64> = of_rows.chain(answer.notes.iter().filter_map(|note| note.timeline)).collect();
-    let mut page = Page { out, is_blank: true };
+    let mut page = Page { out, is_blank: true, wraps };
     page.notes(answer, None, NoteKind::Finding)?;
     if timelines.is_empty() && answer.notes.is_empty() {
         page.paragraph("No rows pass the filters.", "")?;
@@ -60,6 +61,8 @@ fn timelines_of(rows: &RecordBatch) -> &[i64] {
 struct Page<'a> {
     out: &'a mut dyn Write,
     is_blank: bool,
+    /// In a file or pipe each sentence keeps to one line, where a search finds it.
+    wraps: bool,
 }
 
 impl Page<'_> {
@@ -90,7 +93,7 @@ impl Page<'_> {
         for word in text.split(' ') {
             let is_unit = word.starts_with('%')
                 || ["s", "ms", "µs", "ns"].contains(&word.trim_end_matches(['.', ',', ';', ':', ')']));
-            if line.width() + word.width() > TEXT_WIDTH && !is_unit && line.trim().width() > 2 {
+            if self.wraps && line.width() + word.width() > TEXT_WIDTH && !is_unit && line.trim().width() > 2 {
                 writeln!(self.out, "{}", std::mem::replace(&mut line, indent.clone()).trim_end())?;
             }
             line.extend([word, " "]);
@@ -109,14 +112,14 @@ impl Page<'_> {
         }
         let rows = shown.rows.slice(start, if shown.section.is_ranked { limit.min(end - start) } else { end - start });
         let (mut columns, mut depths) = (Vec::new(), None);
-        for name in &shown.columns {
+        for spec in &shown.columns {
+            let (name, heading) = spec.split_once(':').map_or((*spec, None), |(name, heading)| (name, Some(heading)));
             match rows.column_by_name(name).filter(|values| values.null_count() < values.len()) {
-                Some(values) if *name == "depth" => depths = values.as_primitive_opt::<Int64Type>(),
+                Some(values) if name == "depth" => depths = values.as_primitive_opt::<Int64Type>(),
                 Some(values) => {
-                    columns.push((*name, figures::column(name, values)?));
-                    columns.extend(
-                        (*name == "percent").then(|| figures::bars(values).map(|bars| ("", bars))).transpose()?,
-                    );
+                    columns.push((name, figures::column(name, heading, values)?));
+                    columns
+                        .extend((name == "percent").then(|| figures::bars(values).map(|bars| ("", bars))).transpose()?);
                 }
                 None => {}
             }

@@ -1,11 +1,10 @@
 //! Delimited text, through Polars. No other module knows how cells are split or quoted.
 
-use std::io::Cursor;
-use std::sync::Arc;
-
-use polars_core::prelude::{DataFrame, DataType, Field, Int64Chunked, PolarsResult, Schema, StringChunked};
-use polars_io::SerReader;
-use polars_io::csv::read::{CsvEncoding, CsvReadOptions};
+use polars_core::prelude::{DataFrame, DataType, Field, PolarsResult, Schema};
+use polars_core::utils::arrow::array::{Array, Int64Array, Utf8ViewArray};
+use polars_core::utils::arrow::bitmap::Bitmap;
+use polars_io::csv::read::_csv_read_internal::read_chunk;
+use polars_io::csv::read::CsvParseOptions;
 
 use crate::chunks::after_last_line;
 
@@ -32,8 +31,8 @@ pub(super) struct Block<'a> {
 }
 
 pub(super) enum Column<'a> {
-    Integers(&'a Int64Chunked),
-    Texts(&'a StringChunked),
+    Integers(&'a Int64Array),
+    Texts(&'a Utf8ViewArray),
     Absent,
 }
 
@@ -47,16 +46,28 @@ impl Block<'_> {
         let Some(column) = self.frame.as_ref().zip(index).and_then(|(frame, index)| frame.columns().get(index)) else {
             return Column::Absent;
         };
-        column.i64().map(Column::Integers).or_else(|_| column.str().map(Column::Texts)).unwrap_or(Column::Absent)
+        match (column.i64(), column.str()) {
+            _ if column.null_count() == column.len() => Column::Absent,
+            (Ok(integers), _) => Column::Integers(integers.downcast_as_array()),
+            (_, Ok(texts)) => Column::Texts(texts.downcast_as_array()),
+            _ => Column::Absent,
+        }
     }
 }
 
 impl<'a> Column<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, row: usize) -> Cell<'a> {
+        let is_valid = |validity: Option<&Bitmap>| validity.is_none_or(|bits| bits.get_bit(row));
         match self {
-            Column::Integers(values) => values.get(row).map_or(Cell::Empty, Cell::Integer),
-            Column::Texts(values) => match values.get(row).map(str::trim) {
+            Column::Integers(values) => {
+                if is_valid(values.validity()) {
+                    Cell::Integer(values.values()[row])
+                } else {
+                    Cell::Empty
+                }
+            }
+            Column::Texts(values) => match is_valid(values.validity()).then(|| values.value(row).trim_ascii()) {
                 None | Some("") => Cell::Empty,
                 Some(text) => Cell::Text(text),
             },
@@ -66,9 +77,9 @@ impl<'a> Column<'a> {
 }
 
 /// Splits a chunk into blocks, so that a line that Polars refuses costs only that line.
-pub(super) fn blocks<'a>(bytes: &'a [u8], dialect: &Dialect) -> Vec<Block<'a>> {
+pub(super) fn blocks<'a>(text: &'a str, dialect: &Dialect) -> Vec<Block<'a>> {
     let mut found = Vec::new();
-    let mut waiting = vec![bytes];
+    let mut waiting = vec![text.as_bytes()];
     while let Some(bytes) = waiting.pop() {
         let frame = read(bytes, dialect, &dialect.integers).or_else(|_| read(bytes, dialect, &[])).ok();
         let inner = &bytes[..bytes.len().saturating_sub(1)];
@@ -93,24 +104,14 @@ pub(super) fn split_row(line: &str, separator: u8) -> Vec<String> {
     block.rows().map_or_else(Vec::new, |_| (0..columns).map(text).collect())
 }
 
+/// Polars trusts `bytes` to be UTF-8.
 fn read(bytes: &[u8], dialect: &Dialect, integers: &[usize]) -> PolarsResult<DataFrame> {
     let kind = |index| if integers.contains(&index) { DataType::Int64 } else { DataType::String };
     let schema: Schema = (0..=dialect.columns).map(|index| Field::new(index.to_string().into(), kind(index))).collect();
-    CsvReadOptions::default()
-        .with_has_header(false)
-        .with_schema(Some(Arc::new(schema)))
-        .with_infer_schema_length(Some(0))
-        .with_raise_if_empty(false)
-        .with_n_threads(Some(1))
-        .with_rechunk(true)
-        .map_parse_options(|options| {
-            options
-                .with_separator(dialect.separator)
-                .with_truncate_ragged_lines(true)
-                .with_encoding(CsvEncoding::LossyUtf8)
-        })
-        .into_reader_with_file_handle(Cursor::new(bytes))
-        .finish()
+    let options = CsvParseOptions::default().with_separator(dialect.separator).with_truncate_ragged_lines(true);
+    let (columns, rows): (Vec<_>, _) = ((0..schema.len()).collect(), memchr::memchr_iter(b'\n', bytes).count() + 1);
+    // Polars' streaming engine reads its chunks with this. `CsvReader` would cut and count them again.
+    read_chunk(bytes, &options, &schema, false, &columns, 0, rows, None, usize::MAX, bytes.len(), Some(0))
 }
 
 /// The end of the last line that does not end inside quotes.

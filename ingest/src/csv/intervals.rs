@@ -1,7 +1,6 @@
 //! Turns a chunk of rows into tasks and frames.
 
-use foldhash::fast::RandomState;
-use indexmap::IndexMap;
+use foldhash::HashMap;
 use tracelake_schema::tables::Task;
 use tracelake_schema::{Clock, Rows};
 
@@ -49,6 +48,28 @@ struct Interval<'a> {
 /// Process and thread.
 type Owner = (Option<i64>, Option<i64>);
 
+#[derive(Default)]
+struct ByOwner<'a> {
+    groups: Vec<(Owner, Vec<Interval<'a>>)>,
+    places: HashMap<Owner, usize>,
+    /// By the low bits of the thread, the group that was last right. It spares nearly all hashing.
+    guesses: [[usize; 16]; 16],
+}
+
+impl<'a> ByOwner<'a> {
+    #[inline(always)]
+    fn push(&mut self, owner: Owner, interval: Interval<'a>) {
+        let guess = &mut self.guesses.as_flattened_mut()[usize::from(owner.1.unwrap_or(0) as u8)];
+        if self.groups.get(*guess).is_none_or(|(guessed, _)| *guessed != owner) {
+            *guess = *self.places.entry(owner).or_insert_with(|| {
+                self.groups.push((owner, Vec::new()));
+                self.groups.len() - 1
+            });
+        }
+        self.groups[*guess].1.push(interval);
+    }
+}
+
 struct Columns<'a> {
     name: Column<'a>,
     start: Column<'a>,
@@ -60,11 +81,12 @@ struct Columns<'a> {
 
 pub(super) fn parse(bytes: &[u8], header: &Header, options: &Options) -> Parsed {
     let mut parsed = Parsed::default();
-    let whole = after_last_line(bytes).unwrap_or(0);
-    let is_cut = is_cut(&bytes[..whole], &bytes[whole..], header);
-    let blocks = delimited::blocks(if is_cut { &bytes[..whole] } else { bytes }, &header.dialect);
+    let text = text_of(bytes);
+    let (whole, last) = text.split_at(after_last_line(text.as_bytes()).unwrap_or(0));
+    let is_cut = is_cut(whole, last, header);
+    let blocks = delimited::blocks(if is_cut { whole } else { &text }, &header.dialect);
     // A thread's times rise steadily, so rows grouped by thread take a fifth less room.
-    let mut by_owner: IndexMap<Owner, Vec<Interval<'_>>, RandomState> = IndexMap::default();
+    let mut by_owner = ByOwner::default();
     for block in &blocks {
         parse_block(block, header, options, &mut by_owner, &mut parsed);
         parsed.lines += memchr::memchr_iter(b'\n', block.bytes).count() as u64;
@@ -76,10 +98,10 @@ pub(super) fn parse(bytes: &[u8], header: &Header, options: &Options) -> Parsed 
             "the last row is not whole, and is left out",
         );
     }
-    parsed.rows.expect::<Task<'_>>(by_owner.values().map(Vec::len).sum());
-    for (&(pid, tid), intervals) in &by_owner {
+    parsed.rows.expect::<Task<'_>>(by_owner.groups.iter().map(|(_, intervals)| intervals.len()).sum());
+    for ((pid, tid), intervals) in by_owner.groups {
         parsed.threads.extend(tid.map(|tid| (pid, tid)));
-        for &Interval { name, ts, dur } in intervals {
+        for Interval { name, ts, dur } in intervals {
             let (domain, kind) = if tid.is_some() { (None, "task") } else { (Some(name), "frame") };
             parsed.rows.push(Task { ts, dur, pid, tid, domain, name, kind, role: "annotation" });
         }
@@ -91,7 +113,7 @@ fn parse_block<'a>(
     block: &'a Block<'_>,
     header: &Header,
     options: &Options,
-    by_owner: &mut IndexMap<Owner, Vec<Interval<'a>>, RandomState>,
+    by_owner: &mut ByOwner<'a>,
     parsed: &mut Parsed,
 ) {
     let Some(rows) = block.rows() else {
@@ -109,7 +131,7 @@ fn parse_block<'a>(
     for row in 0..rows {
         let bad = match columns.interval(row, header.clock, options) {
             Ok((owner, interval)) => {
-                by_owner.entry(owner).or_default().push(interval);
+                by_owner.push(owner, interval);
                 continue;
             }
             Err(_) if columns.holds_no_data(row) => continue,
@@ -140,7 +162,7 @@ fn parse_block<'a>(
 }
 
 impl<'a> Columns<'a> {
-    #[inline]
+    #[inline(always)]
     fn interval(&self, row: usize, clock: Clock, options: &Options) -> Result<(Owner, Interval<'a>), BadRow<'a>> {
         let time = |column: &Column<'a>| {
             let cell = column.cell(row);
@@ -181,13 +203,11 @@ impl<'a> Columns<'a> {
 
 /// Whether a last row with no newline was cut by the end of the file, and not just typed so.
 /// It was if it lacks cells, or if its last cell is only the start of what earlier rows have there.
-fn is_cut(earlier: &[u8], last: &[u8], header: &Header) -> bool {
-    let last = text_of(last);
+fn is_cut(earlier: &str, last: &str, header: &Header) -> bool {
     if last.trim().is_empty() || last.starts_with('#') {
         return false;
     }
     let separator = char::from(header.dialect.separator);
-    let earlier = text_of(earlier);
     let ending = |row: &str| row.rsplit(separator).next().unwrap_or_default().trim().to_owned();
     let (ours, theirs): (_, Vec<_>) = (ending(&last), earlier.lines().map(ending).collect());
     let cells_expected = earlier.lines().map(|row| row.split(separator).count()).filter(|&cells| cells > 2).min();

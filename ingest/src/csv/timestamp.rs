@@ -16,12 +16,16 @@ pub(super) enum Misread {
 }
 
 /// A whole number, also as a data frame writes one (`412.0`) or a spreadsheet groups it (`9,016,000`).
+#[inline(always)]
 pub(super) fn integer(cell: Cell<'_>) -> Result<i64, Misread> {
-    let text = match cell {
-        Cell::Integer(value) => return Ok(value),
-        Cell::Text(text) => text,
-        Cell::Empty => return Err(Misread::Invalid),
-    };
+    match cell {
+        Cell::Integer(value) => Ok(value),
+        Cell::Text(text) => spelled_integer(text),
+        Cell::Empty => Err(Misread::Invalid),
+    }
+}
+
+fn spelled_integer(text: &str) -> Result<i64, Misread> {
     if let Ok(value) = text.parse() {
         return Ok(value);
     }

@@ -1,7 +1,7 @@
 //! The rows of one kind of event, with a column for each field that turns up.
 
 use arrow::array::RecordBatch;
-use tracelake_schema::{ColumnBuilder, Kind, Value};
+use tracelake_schema::{ColumnBuilder, Kind, Value, into_batch};
 
 use super::known::{Known, MAX_FIELDS, Values};
 use super::{Event, Field, UNKNOWN_CPU};
@@ -25,18 +25,14 @@ pub(super) struct EventTable {
 struct Column {
     name: String,
     builder: ColumnBuilder,
-    rows: usize,
 }
 
 impl EventTable {
     pub fn new(event: &Event<'_>) -> EventTable {
         let known = Known::of(event.name, matches!(event.fields, [("vector", _)]));
         let slots = known.map_or(&[][..], Known::slots).iter().map(|slot| (slot.name, slot.kind));
-        let column = |(name, kind): (&str, Kind)| Column {
-            name: name.to_owned(),
-            builder: ColumnBuilder::new(kind, 512),
-            rows: 0,
-        };
+        let column =
+            |(name, kind): (&str, Kind)| Column { name: name.to_owned(), builder: ColumnBuilder::new(kind, 512) };
         let columns: Vec<_> = COMMON.into_iter().chain(slots).map(column).collect();
         EventTable { name: event.name.to_owned(), known, rows: 0, fixed: columns.len(), columns, positions: Vec::new() }
     }
@@ -71,11 +67,7 @@ impl EventTable {
         }
         self.columns.iter().position(|column| column.name == name).or_else(|| {
             (self.columns.len() < MAX_COLUMNS || name == "message").then(|| {
-                self.columns.push(Column {
-                    name,
-                    builder: ColumnBuilder::new(value.kind().unwrap_or(Kind::Int), 0),
-                    rows: 0,
-                });
+                self.columns.push(Column { name, builder: ColumnBuilder::new(value.kind().unwrap_or(Kind::Int), 0) });
                 self.columns.len() - 1
             })
         })
@@ -90,7 +82,7 @@ impl EventTable {
             [Value::Int(context.ts), cpu, Value::Int(context.tid.into()), event.comm.map_or(Value::Null, Value::Text)];
         for (column, &value) in self.columns[..self.fixed].iter_mut().zip(common.iter().chain(known)) {
             // A known event keeps its types, whatever a damaged line holds.
-            let fits = !matches!((&column.builder, value), (ColumnBuilder::Int(_), Value::Text(_) | Value::Float(_)));
+            let fits = !matches!((column.builder.kind(), value), (Kind::Int, Value::Text(_) | Value::Float(_)));
             column.builder.push(if fits { value } else { Value::Null });
         }
         if self.columns.len() > self.fixed {
@@ -104,7 +96,9 @@ impl EventTable {
         for (&(key, value), (_, column)) in fields.iter().zip(&self.positions) {
             match *column {
                 Some(column) if column < self.fixed => {}
-                Some(column) if self.columns[column].rows <= self.rows => self.columns[column].set(self.rows, value),
+                Some(column) if self.columns[column].builder.rows() <= self.rows => {
+                    self.columns[column].set(self.rows, value)
+                }
                 // Past the limit, or a key that the event has twice.
                 _ => homeless += &format!("{key}={value} "),
             }
@@ -113,17 +107,16 @@ impl EventTable {
             let text = Value::Text(homeless.trim_end());
             let column = self.column_for("more_fields", text).or_else(|| self.column_for("message", text));
             if let Some(column) =
-                column.map(|column| &mut self.columns[column]).filter(|column| column.rows <= self.rows)
+                column.map(|column| &mut self.columns[column]).filter(|column| column.builder.rows() <= self.rows)
             {
                 column.set(self.rows, text);
             }
         }
     }
 
-    pub fn finish(mut self) -> Result<(String, RecordBatch), arrow::error::ArrowError> {
+    pub fn finish(mut self) -> tracelake_schema::Result<(String, RecordBatch)> {
         self.columns[self.fixed..].iter_mut().for_each(|column| column.fill_to(self.rows));
-        let arrays = self.columns.into_iter().map(|mut column| (column.name, column.builder.finish(), true));
-        Ok((self.name, RecordBatch::try_from_iter_with_nullable(arrays)?))
+        Ok((self.name, into_batch(self.columns.into_iter().map(|column| (column.name, column.builder)))?))
     }
 }
 
@@ -131,11 +124,9 @@ impl Column {
     fn set(&mut self, row: usize, value: Value<'_>) {
         self.fill_to(row);
         self.builder.push(value);
-        self.rows += 1;
     }
 
     fn fill_to(&mut self, rows: usize) {
-        (self.rows..rows).for_each(|_| self.builder.push(Value::Null));
-        self.rows = rows;
+        (self.builder.rows()..rows).for_each(|_| self.builder.push(Value::Null));
     }
 }

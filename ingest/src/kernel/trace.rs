@@ -57,7 +57,7 @@ impl Trace {
 
     fn store(&mut self, batch: Batch, sink: &mut Sink<'_>) -> Result<Vec<Signal>> {
         for table in batch.tables {
-            let (name, rows) = table.finish().map_err(tracelake_schema::Error::from)?;
+            let (name, rows) = table.finish()?;
             sink.writer.write_events(&name, rows)?;
             if self.kinds.insert(name) && self.kinds.len() > MAX_KINDS {
                 return Err(Fault::PastLimit {

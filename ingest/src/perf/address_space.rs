@@ -33,6 +33,7 @@ struct Space {
     /// By start.
     layout: BTreeMap<u64, Piece>,
     forked_from: Option<(SpaceId, i64)>,
+    changes: Vec<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +47,7 @@ pub(super) struct Spaces {
 
 impl Spaces {
     pub fn create(&mut self, forked_from: Option<(SpaceId, i64)>) -> SpaceId {
-        self.spaces.push(Space { layout: BTreeMap::new(), forked_from });
+        self.spaces.push(Space { forked_from, ..Space::default() });
         SpaceId(self.spaces.len() as u32 - 1)
     }
 
@@ -55,7 +56,7 @@ impl Spaces {
         if start >= end {
             return;
         }
-        let layout = &mut self.spaces[space.0 as usize].layout;
+        let Space { layout, changes, .. } = &mut self.spaces[space.0 as usize];
         let mut covered: Vec<Piece> =
             layout.range(..end).rev().map(|(_, piece)| *piece).take_while(|piece| piece.end > start).collect();
         covered.reverse();
@@ -71,30 +72,28 @@ impl Spaces {
                 .extend(remains.into_iter().filter(|piece| piece.start < piece.end).map(|piece| (piece.start, piece)));
         }
         layout.insert(start, Piece { start, end, mapping: self.mappings.len() });
+        changes.push(since);
         self.mappings.push(Mapping { since, target, covered });
     }
 
-    /// What was at `address` at `ts`, and the times for which that answer holds.
-    pub fn find(&self, mut space: SpaceId, address: u64, mut ts: i64) -> (Option<Target>, Range<i64>) {
-        let (mut holds, mut is_inherited) = (i64::MIN..i64::MAX, false);
+    pub fn find(&self, mut space: SpaceId, address: u64, mut ts: i64) -> Option<Target> {
         loop {
-            let Space { layout, forked_from } = &self.spaces[space.0 as usize];
+            let Space { layout, forked_from, .. } = &self.spaces[space.0 as usize];
             let mut piece = layout.range(..=address).next_back().map(|(_, piece)| piece);
-            while let Some(mapping) = piece
-                .filter(|piece| (piece.start..piece.end).contains(&address))
-                .map(|piece| &self.mappings[piece.mapping])
-            {
+            while let Some(found) = piece.filter(|piece| (piece.start..piece.end).contains(&address)) {
+                let mapping = &self.mappings[found.mapping];
                 if mapping.since <= ts {
-                    return (Some(mapping.target), if is_inherited { holds } else { mapping.since..holds.end });
-                }
-                if !is_inherited {
-                    holds.end = mapping.since;
+                    return Some(mapping.target);
                 }
                 piece = mapping.covered.get(mapping.covered.partition_point(|piece| piece.end <= address));
             }
-            let Some(parent) = forked_from else { return (None, holds) };
-            ((space, ts), is_inherited) = (*parent, true);
+            (space, ts) = (*forked_from)?;
         }
+    }
+
+    /// Two moments with the same version have the same layout.
+    pub fn version(&self, space: SpaceId, ts: i64) -> usize {
+        self.spaces[space.0 as usize].changes.partition_point(|&since| since <= ts)
     }
 }
 
@@ -125,14 +124,14 @@ mod tests {
                 }
                 moments.push(now.clone());
             }
-            for (ts, processes) in moments.iter().enumerate() {
-                for (process, address) in
-                    (0..processes.len()).flat_map(|process| (0..ADDRESSES).map(move |address| (process, address)))
-                {
-                    let (found, holds) = spaces.find(ids[process], address as u64, ts as i64);
-                    assert!(holds.contains(&(ts as i64)));
-                    let others = (0..).zip(&moments).filter(|(other, _)| holds.contains(other));
-                    assert!(others.filter_map(|(_, then)| then.get(process)).all(|layout| layout[address] == found));
+            for (ts, processes) in (0..).zip(&moments) {
+                for (process, (&space, layout)) in ids.iter().zip(processes).enumerate() {
+                    let found: Vec<_> = (0..ADDRESSES).map(|address| spaces.find(space, address as u64, ts)).collect();
+                    assert_eq!(found, layout);
+                    let alike = (0..)
+                        .zip(&moments)
+                        .filter(|(other, _)| spaces.version(space, *other) == spaces.version(space, ts));
+                    assert!(alike.filter_map(|(_, then)| then.get(process)).all(|other| other == layout));
                 }
             }
         }

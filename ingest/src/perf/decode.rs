@@ -62,7 +62,7 @@ impl<'a> Decoding<'a> {
             tracepoints: Decoder::new(&self.scan.features.tracepoints),
             event_names: HashMap::default(),
         };
-        decoder.out.samples.frames.reserve(block.len() / 8);
+        decoder.out.samples.frames.reserve(block.len() / 10);
         let mut rest = self.scan.order.read(block);
         while let Some((header, body)) = Header::parse(rest)
             .and_then(|header| Some((header, rest.take(header.size as u64)?.at(HEADER_BYTES as u64)?)))
@@ -101,14 +101,13 @@ impl BlockDecoder<'_> {
         let ts = raw.ts.map_or(0, |ts| i64::try_from(ts).unwrap_or(scan.latest_ts));
         let when = if raw.ts.is_some() { ts } else { i64::MAX - 1 };
         let (pid, tid) = raw.thread.unzip();
-        let (user, comm) = (pid.and_then(|pid| history.space(pid, when)), tid.and_then(|tid| history.name(tid, when)));
+        let (user, comm) = (self.frames.user_layout(pid, when), tid.and_then(|tid| history.name(tid, when)));
 
         let event = self.event_name(index);
         let samples = &mut self.out.samples;
-        let leaf =
-            self.frames.place(if header.is_in_kernel() { Some(history.kernel) } else { user }, raw.ip, when, samples);
+        let leaf = self.frames.place(if header.is_in_kernel() { self.frames.kernel } else { user }, raw.ip, samples);
         let first_frame = samples.frames.len();
-        let truncated = self.frames.append(&raw, attr, user, when, samples);
+        let truncated = self.frames.append(&raw, attr, user, samples);
         if samples.frames.len() == first_frame {
             samples.frames.push(leaf);
         }

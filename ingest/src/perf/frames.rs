@@ -1,8 +1,6 @@
 //! Turns a sample's call chain, branch records or stack copy into frames.
 
-use std::ops::Range;
-
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::address_space::SpaceId;
 use super::attr::Attr;
@@ -22,40 +20,77 @@ const MAX_CHAIN: usize = 127;
 /// The depth of the LBR in current CPUs.
 const MAX_BRANCHES: usize = 32;
 
+/// An address space as it was at some moment.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    /// Within a block, equal for equal layouts.
+    number: u32,
+    space: Option<SpaceId>,
+    ts: i64,
+}
+
+const NO_LAYOUT: Layout = Layout { number: 0, space: None, ts: 0 };
+
 /// Gives the addresses of one block their places in a batch.
 pub(super) struct Frames<'a> {
     history: &'a History,
     finder: &'a Finder<'a>,
-    known: HashMap<(Option<SpaceId>, u64), (u32, Range<i64>)>,
+    pub kernel: Layout,
+    layouts: HashMap<(SpaceId, usize), u32>,
+    /// By layout and address. Every frame is looked up here, so the entries are small.
+    places: HashMap<(u32, u32, u32), u32>,
     unwinder: Unwinder<'a>,
 }
 
 impl<'a> Frames<'a> {
     pub fn new(history: &'a History, finder: &'a Finder<'a>) -> Frames<'a> {
-        Frames { history, finder, known: HashMap::default(), unwinder: Unwinder::new(history, finder) }
+        /// About what a block of a large program's samples holds.
+        const USUAL_PLACES: usize = 14_000;
+        Frames {
+            history,
+            finder,
+            kernel: Layout { number: 1, space: Some(history.kernel), ts: 0 },
+            layouts: HashMap::default(),
+            places: HashMap::with_capacity(USUAL_PLACES),
+            unwinder: Unwinder::new(history, finder),
+        }
     }
 
     #[inline]
-    pub fn place(&mut self, space: Option<SpaceId>, address: u64, ts: i64, batch: &mut SampleBatch<Place>) -> u32 {
-        match self.known.get(&(space, address)) {
-            Some((place, holds)) if holds.contains(&ts) => *place,
-            _ => self.look_up(space, address, ts, batch),
+    pub fn user_layout(&mut self, pid: Option<i32>, ts: i64) -> Layout {
+        let Some((pid, space)) = pid.and_then(|pid| Some((pid, self.history.space(pid, ts)?))) else {
+            return NO_LAYOUT;
+        };
+        let next = self.kernel.number + 1 + self.layouts.len() as u32;
+        Layout {
+            number: *self.layouts.entry((space, self.history.version(pid, space, ts))).or_insert(next),
+            space: Some(space),
+            ts,
+        }
+    }
+
+    #[inline(always)]
+    pub fn place(&mut self, layout: Layout, address: u64, batch: &mut SampleBatch<Place>) -> u32 {
+        let key = (address as u32, (address >> 32) as u32, layout.number);
+        match self.places.get(&key) {
+            Some(&place) => place,
+            None => {
+                let place = batch.add_place(self.look_up(layout, address));
+                *self.places.entry(key).or_insert(place)
+            }
         }
     }
 
     #[inline(never)]
-    fn look_up(&mut self, space: Option<SpaceId>, address: u64, ts: i64, batch: &mut SampleBatch<Place>) -> u32 {
-        let (target, holds) = space.map_or((None, i64::MIN..i64::MAX), |space| self.history.find(space, address, ts));
-        let place = match target {
+    fn look_up(&self, layout: Layout, address: u64) -> Place {
+        let place = match layout.space.and_then(|space| self.history.find(space, address, layout.ts)) {
             Some(target) => Place { module: target.module, address: address.wrapping_add(target.bias) },
             // A frame-pointer chain through code without frame pointers yields any number at all.
             None => Place { module: Modules::UNKNOWN, address: 0 },
         };
         // Loading here spares the one thread that names places.
         self.history.modules.get(place.module).prepare(self.finder);
-        let index = batch.add_place(place);
-        self.known.insert((space, address), (index, holds));
-        index
+        place
     }
 
     /// Appends the frames, innermost first, and returns whether outer ones are known to be missing.
@@ -64,44 +99,44 @@ impl<'a> Frames<'a> {
         &mut self,
         sample: &RawSample<'_>,
         attr: &Attr,
-        user: Option<SpaceId>,
-        ts: i64,
+        user: Layout,
         batch: &mut SampleBatch<Place>,
     ) -> bool {
         let calls = sample.branches.filter(|_| attr.branch_sample_type & BRANCH_CALL_STACK != 0);
-        let (mut space, mut is_return, mut depth) = (user, false, 0);
+        let (mut layout, mut is_return, mut depth) = (user, false, 0);
         for entry in sample.callchain.into_iter().flat_map(|chain| chain.u64s()) {
             if entry >= FIRST_CONTEXT {
-                space = match entry {
-                    KERNEL_CONTEXT => Some(self.history.kernel),
+                layout = match entry {
+                    KERNEL_CONTEXT => self.kernel,
                     USER_CONTEXT if sample.stack.is_some() => break,
                     USER_CONTEXT => user,
-                    _ => None,
+                    _ => NO_LAYOUT,
                 };
                 is_return = false;
-            } else if !(is_return && space == user && calls.is_some()) {
+            } else if !(is_return && layout.number == user.number && calls.is_some()) {
                 // A return address may be the first byte of the next function or line.
-                let place = self.place(space, entry.wrapping_sub(is_return.into()), ts, batch);
+                let place = self.place(layout, entry.wrapping_sub(is_return.into()), batch);
                 batch.frames.push(place);
                 (is_return, depth) = (true, depth + 1);
             }
         }
         if let Some(mut calls) = calls {
             if depth == 0 {
-                let place = self.place(user, sample.ip, ts, batch);
+                let place = self.place(user, sample.ip, batch);
                 batch.frames.push(place);
             }
             let count = calls.rest.len() / BRANCH_BYTES as usize;
             while let Some(call_site) = calls.take(BRANCH_BYTES).and_then(|mut branch| branch.u64()) {
-                let place = self.place(user, call_site, ts, batch);
+                let place = self.place(user, call_site, batch);
                 batch.frames.push(place);
             }
             return count >= MAX_BRANCHES;
         }
-        if let (Some(stack), Some(user)) = (sample.stack, user) {
-            let (addresses, is_whole) = self.unwinder.unwind(sample.registers, attr.user_registers, stack, user, ts);
+        if let (Some(stack), Some(space)) = (sample.stack, user.space) {
+            let (addresses, is_whole) =
+                self.unwinder.unwind(sample.registers, attr.user_registers, stack, space, user.ts);
             for address in addresses {
-                let place = self.place(Some(user), address, ts, batch);
+                let place = self.place(user, address, batch);
                 batch.frames.push(place);
             }
             return !is_whole;

@@ -1,7 +1,6 @@
 //! The life of each process and thread, replayed from the records that are not samples.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use tracelake_schema::tables::Thread;
@@ -29,6 +28,7 @@ pub(super) struct History {
     by_pid: HashMap<i32, Changes<SpaceId>>,
     /// By the module of a process's anonymous memory, the code that its jitdump puts there.
     generated: HashMap<u32, SpaceId>,
+    generated_by_pid: HashMap<i32, SpaceId>,
     /// Code times in a jitdump are on CLOCK_MONOTONIC. On any other clock, the last code counts.
     is_on_jit_clock: bool,
     names: HashMap<i32, Changes<String>>,
@@ -51,6 +51,7 @@ impl History {
             spaces,
             by_pid: HashMap::default(),
             generated: HashMap::default(),
+            generated_by_pid: HashMap::default(),
             is_on_jit_clock: scan.events.clock() == Clock::Mono,
             names: HashMap::from_iter([(0, vec![(i64::MIN, "swapper".to_owned())])]),
             threads: BTreeMap::new(),
@@ -109,6 +110,7 @@ impl History {
         if let Some((module, loads)) = self.modules.read_jitdump(&file.path, finder) {
             let generated = self.spaces.create(None);
             self.generated.insert(self.modules.anonymous(pid), generated);
+            self.generated_by_pid.insert(pid, generated);
             for load in loads {
                 let target = Target { module, bias: load.offset.wrapping_sub(load.addresses.start) };
                 self.spaces.map(generated, load.ts, load.addresses, target);
@@ -129,17 +131,26 @@ impl History {
         at(self.names.get(&tid), ts).map(String::as_str)
     }
 
-    /// What was at `address` at `ts`, and the times for which that answer holds.
-    pub fn find(&self, space: SpaceId, address: u64, ts: i64) -> (Option<Target>, Range<i64>) {
-        let (target, holds) = self.spaces.find(space, address, ts);
-        match target.and_then(|target| self.generated.get(&target.module)) {
-            Some(&generated) if self.is_on_jit_clock => {
-                let (code, too) = self.spaces.find(generated, address, ts);
-                (code.or(target), holds.start.max(too.start)..holds.end.min(too.end))
-            }
-            Some(&generated) => (self.spaces.find(generated, address, i64::MAX).0.or(target), holds),
-            None => (target, holds),
-        }
+    pub fn find(&self, space: SpaceId, address: u64, ts: i64) -> Option<Target> {
+        let target = self.spaces.find(space, address, ts)?;
+        let code = self
+            .generated
+            .get(&target.module)
+            .and_then(|&generated| self.spaces.find(generated, address, self.on_jit_clock(ts)));
+        code.or(Some(target))
+    }
+
+    /// Equal for two moments at which `find` gives the same answers in this process.
+    pub fn version(&self, pid: i32, space: SpaceId, ts: i64) -> usize {
+        let generated = self
+            .generated_by_pid
+            .get(&pid)
+            .map_or(0, |&generated| self.spaces.version(generated, self.on_jit_clock(ts)));
+        self.spaces.version(space, ts) + generated
+    }
+
+    fn on_jit_clock(&self, ts: i64) -> i64 {
+        if self.is_on_jit_clock { ts } else { i64::MAX }
     }
 
     /// perf lists every process only when it records the whole system.

@@ -11,7 +11,7 @@ use crate::sink::Sink;
 use crate::symbols::{Finder, Modules, Place};
 
 /// Bounds the source lines in memory.
-const PLACES_AT_ONCE: usize = 32 * 1024;
+const PLACES_AT_ONCE: usize = 16 * 1024;
 
 #[derive(Default)]
 pub(super) struct Naming {
@@ -40,13 +40,12 @@ impl Naming {
         self.profile.add(batch, name, rows)
     }
 
-    pub fn finish(self, modules: &Modules, finder: &Finder<'_>, sink: &mut Sink<'_>) -> Result<()> {
-        let mut places: Vec<(Place, i64)> =
-            self.profile.locations.iter().map(|(place, location)| (*place, *location)).collect();
+    pub fn finish(mut self, modules: &Modules, finder: &Finder<'_>, sink: &mut Sink<'_>) -> Result<()> {
+        let mut places = self.profile.take_locations();
         places.par_sort_unstable();
         let parts: Vec<_> =
             places.chunk_by(|a, b| a.0.module == b.0.module).flat_map(|module| module.chunks(PLACES_AT_ONCE)).collect();
-        for parts in parts.chunks(4 * rayon::current_num_threads()) {
+        for parts in parts.chunks(2 * rayon::current_num_threads()) {
             let rows_of = |part: &&[(Place, i64)]| {
                 let mut rows = Rows::default();
                 let mut lines = modules.get(part[0].0.module).lines(finder);

@@ -110,7 +110,7 @@ impl Walk<'_> {
         while self.addresses.len() < MAX_FRAMES {
             let is_return = !self.addresses.is_empty();
             let inside = address.wrapping_sub(is_return.into());
-            let target = self.history.find(self.space, inside, self.ts).0;
+            let target = self.history.find(self.space, inside, self.ts);
             // A return into nothing that is mapped shows that the last step went wrong.
             self.addresses.extend((target.is_some() || !is_return).then_some(inside));
             let target = target?;

@@ -147,10 +147,10 @@ impl Script {
                 target: !self.is_system_wide,
             });
         }
-        let mut locations: Vec<_> = self.profile.locations.iter().map(|(line, location)| (*location, line)).collect();
-        locations.sort_unstable();
-        for (location, line) in locations {
-            self.profile.write_location(location, Frame::parse(line).unwrap_or_default().address, &[], &mut sink.rows);
+        let mut locations = self.profile.take_locations();
+        locations.sort_unstable_by_key(|(_, location)| *location);
+        for (line, location) in &locations {
+            self.profile.write_location(*location, Frame::parse(line).unwrap_or_default().address, &[], &mut sink.rows);
         }
         self.profile.write_functions(&mut sink.rows);
         let total = self.profile.functions.samples() as f64;

@@ -6,11 +6,14 @@
 use std::hash::Hash;
 use std::ops::Range;
 
+use arrow::datatypes::ToByteSlice;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use tracelake_schema::Rows;
 use tracelake_schema::tables::{self, FUNCTION_SHIFT, Function, GroupRead, InlinedFrame, Location, Stack};
+
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::recent::Recent;
 use crate::symbols::SourceFrame;
@@ -110,9 +113,9 @@ impl Functions {
 
 pub(crate) struct Profile<Place> {
     pub functions: Functions,
-    pub locations: HashMap<Place, i64>,
-    /// By a hash of the locations, wide enough that no two collide.
-    stacks: Recent<[u64; 2], u32>,
+    locations: HashMap<Place, i64>,
+    /// By 96 bits of a hash of the locations: enough that no two collide.
+    stacks: Recent<(u32, u32, u32), u32>,
     next_stack: u32,
 }
 
@@ -135,7 +138,9 @@ impl<Place: Hash + Eq> Profile<Place> {
         mut name: impl FnMut(&Place, &mut Functions) -> usize,
         rows: &mut Rows,
     ) -> Vec<u32> {
-        let number = |place| {
+        // Each table is first probed in a loop of its own, in which the cache misses overlap.
+        let known: Vec<_> = batch.places.iter().map(|place| self.locations.get(place).copied()).collect();
+        let mut number = |place| {
             *self.locations.entry(place).or_insert_with_key(|place| {
                 let function = name(place, &mut self.functions);
                 let tally = &mut self.functions.0[function];
@@ -143,14 +148,13 @@ impl<Place: Hash + Eq> Profile<Place> {
                 (function as i64) << FUNCTION_SHIFT | (tally.locations - 1)
             })
         };
-        let locations: Vec<i64> = batch.places.drain(..).map(number).collect();
-        let (mut stacks, mut frames) = (Vec::with_capacity(batch.samples.len()), Vec::new());
+        let locations: Vec<i64> =
+            batch.places.drain(..).zip(known).map(|(place, known)| known.unwrap_or_else(|| number(place))).collect();
+        let frames: Vec<i64> = batch.frames.iter().map(|&place| locations[place as usize]).collect();
+        let stacks = self.stacks(&batch.samples, &frames, rows);
         let mut reads = batch.group_reads.iter().peekable();
         rows.expect::<tables::Sample<'_>>(batch.samples.len());
         for (index, sample) in batch.samples.iter().enumerate() {
-            frames.clear();
-            frames.extend(batch.frames[sample.frames.clone()].iter().map(|&place| locations[place as usize]));
-            stacks.push(self.stack(&frames, sample.truncated, rows));
             let location = locations[sample.leaf as usize];
             self.functions.0[(location >> FUNCTION_SHIFT) as usize].samples += 1;
             let (function, module) = self.functions.of(location);
@@ -190,17 +194,38 @@ impl<Place: Hash + Eq> Profile<Place> {
         stacks
     }
 
-    fn stack(&mut self, locations: &[i64], truncated: bool, rows: &mut Rows) -> u32 {
-        let hash = xxhash_rust::xxh3::xxh3_128(arrow::datatypes::ToByteSlice::to_byte_slice(locations));
-        let key = [hash as u64, (hash >> 64) as u64 ^ u64::from(truncated)];
-        if let Some(&stack) = self.stacks.get(&key) {
-            return stack;
-        }
-        let stack = self.next_stack;
-        self.next_stack += 1;
-        self.stacks.insert(key, stack);
-        rows.push(Stack { stack: stack.into(), locations, truncated });
-        stack
+    fn stacks(&mut self, samples: &[Sample], frames: &[i64], rows: &mut Rows) -> Vec<u32> {
+        let key = |sample: &Sample| {
+            let hash = xxh3_128(frames[sample.frames.clone()].to_byte_slice());
+            (hash as u32, (hash >> 32) as u32, (hash >> 64) as u32 ^ u32::from(sample.truncated))
+        };
+        let keys: Vec<_> = samples.iter().map(key).collect();
+        let known: Vec<_> = keys.iter().map(|key| self.stacks.get(key).copied()).collect();
+        let mut add = |sample: &Sample, key| {
+            self.stacks.get(&key).copied().unwrap_or_else(|| {
+                let stack = self.next_stack;
+                self.next_stack += 1;
+                self.stacks.insert(key, stack);
+                rows.push(Stack {
+                    stack: stack.into(),
+                    locations: &frames[sample.frames.clone()],
+                    truncated: sample.truncated,
+                });
+                stack
+            })
+        };
+        samples
+            .iter()
+            .zip(keys)
+            .zip(known)
+            .map(|((sample, key), known)| known.unwrap_or_else(|| add(sample, key)))
+            .collect()
+    }
+
+    /// Ends the adding of samples. The order is arbitrary.
+    pub fn take_locations(&mut self) -> Vec<(Place, i64)> {
+        self.stacks = Recent::new(0);
+        std::mem::take(&mut self.locations).into_iter().collect()
     }
 
     /// `frames` is the source code at the address, innermost first.

@@ -53,6 +53,7 @@ impl Binary {
         }
         plt::add_stubs(&main, &mut symbols);
         let segments = if main.has(".text") { main.segments() } else { segments_of_debug_file(&main) };
+        debug.iter().chain([&main]).for_each(|elf| elf.bytes.release_pages());
         Binary {
             main,
             debug,

@@ -5,12 +5,29 @@ use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
-use memmap2::Mmap;
+use memmap2::{Mmap, UncheckedAdvice};
 
 #[derive(Clone)]
 pub(crate) struct Blob {
-    owner: Arc<dyn Deref<Target = [u8]> + Send + Sync>,
+    owner: Arc<Owner>,
     range: Range<usize>,
+}
+
+enum Owner {
+    File(Mmap),
+    Memory(Vec<u8>),
+}
+
+impl Deref for Owner {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Owner::File(map) => map,
+            Owner::Memory(bytes) => bytes,
+        }
+    }
 }
 
 impl Blob {
@@ -20,7 +37,15 @@ impl Blob {
         // SAFETY: the mapping is only read, and all reads check their bounds. Like perf and
         // debuggers, we rely on binaries not being shortened while they are read.
         let map = unsafe { Mmap::map(&file) }.ok()?;
-        Some(Blob { range: 0..map.len(), owner: Arc::new(map) })
+        Some(Blob { range: 0..map.len(), owner: Arc::new(Owner::File(map)) })
+    }
+
+    /// Takes the pages read so far out of this process's memory. They come back if read again.
+    pub fn release_pages(&self) {
+        if let Owner::File(map) = &*self.owner {
+            // SAFETY: the mapping is of a file and never written, so its content stays the same.
+            let _ = unsafe { map.unchecked_advise(UncheckedAdvice::DontNeed) };
+        }
     }
 
     /// `part` is copied unless it lies within this blob.
@@ -41,7 +66,7 @@ impl Default for Blob {
 
 impl From<Vec<u8>> for Blob {
     fn from(bytes: Vec<u8>) -> Blob {
-        Blob { range: 0..bytes.len(), owner: Arc::new(bytes) }
+        Blob { range: 0..bytes.len(), owner: Arc::new(Owner::Memory(bytes)) }
     }
 }
 

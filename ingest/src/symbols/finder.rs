@@ -21,6 +21,7 @@ use crate::error::{Fault, Place, Result};
 use crate::input::Input;
 
 const SYSTEM_DEBUG_DIR: &str = "/usr/lib/debug";
+const VDSO: &str = "[vdso]";
 const MAX_KALLSYMS_BYTES: usize = 256 << 20;
 
 pub(crate) struct Finder<'a> {
@@ -62,7 +63,7 @@ impl<'a> Finder<'a> {
             .chain(self.dirs.by_name(&file.path))
             .chain([PathBuf::from(&file.path)])
             .chain(cached);
-        let vdso = (file.path == "[vdso]").then(this_machine::vdso).flatten();
+        let vdso = (file.path == VDSO).then(this_machine::vdso).flatten();
         let mut other_build = None;
         let candidates = paths.filter_map(|path| Elf::open(&path)).chain(vdso);
         let found = candidates.inspect(|elf| other_build = Some(elf.path.clone())).find(|elf| elf.has_build_id(id));
@@ -76,6 +77,7 @@ impl<'a> Finder<'a> {
         };
         let fetched = || self.debuginfod.get(id, "executable").or_else(|| self.debuginfod.get(id, "debuginfo"));
         found.or_else(renamed).or_else(fetched).ok_or_else(|| match other_build {
+            _ if file.path == VDSO => Lack::OtherKernel,
             Some(path) => Lack::OtherBuild(path.display().to_string()),
             None => Lack::NotFound(file.path.clone()),
         })
@@ -92,13 +94,14 @@ impl<'a> Finder<'a> {
         if let Some(elf) = self.dirs.by_path(&file.path).find_map(open).or_else(by_name) {
             return Ok(elf);
         }
-        let not_found = || Lack::NotFound(file.path.clone());
-        if file.path == "[vdso]" {
+        if file.path == VDSO {
             return this_machine::vdso()
                 .filter(|_| this_machine::runs_kernel(&self.machine, None))
-                .ok_or_else(not_found);
+                .ok_or(Lack::OtherKernel);
         }
-        let elf = open(PathBuf::from(&file.path)).filter(|elf| elf.path.is_absolute()).ok_or_else(not_found)?;
+        let elf = open(PathBuf::from(&file.path))
+            .filter(|elf| elf.path.is_absolute())
+            .ok_or_else(|| Lack::NotFound(file.path.clone()))?;
         // A linker removes the old file first, so a rebuilt one often gets the same inode.
         let is_unchanged = |found: std::fs::Metadata| {
             Some(found.ino()) == file.inode

@@ -75,6 +75,8 @@ pub(crate) enum Lack {
     Unverified(String),
     #[error("{0} is stripped; give --search-dir its debug file, or set DEBUGINFOD_URLS")]
     Stripped(String),
+    #[error("it is part of another kernel than this machine's; give --search-dir what `perf archive` packs there")]
+    OtherKernel,
     #[error("no symbol holds their addresses; check that the symbols are from the same build")]
     Uncovered,
     #[error(

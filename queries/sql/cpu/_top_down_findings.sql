@@ -19,7 +19,8 @@ SELECT q.timeline,
             ELSE coalesce(percent_text(h.percent) || ' of the profile is in or under ' || short_name(h.function) || '; below it, no one call has half.',
                 'No one path of calls holds half of the profile.')
         END,
-        percent_text(q.truncated_percent) || ' of the stacks are truncated, so their outermost frames stand at the top of the tree.'
+        CASE WHEN q.truncated_percent >= 0.5 THEN percent_text(q.truncated_percent)
+            || ' of the stacks are truncated; the last frame of each stands at the top of the tree.' END
     ] AS findings,
     [
         CASE WHEN q.deepest = 1 THEN 'Record with `perf record -g`, or with `--call-graph dwarf` for code without frame pointers.' END,

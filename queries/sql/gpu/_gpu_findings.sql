@@ -15,7 +15,7 @@ WITH cause_words AS (
 phases AS (
     SELECT timeline, device, string_agg(
         short_name(name) || CASE bound WHEN 'gpu' THEN ' is GPU-bound' WHEN 'cpu' THEN ' is CPU-bound' WHEN 'mixed' THEN ' is mixed'
-            ELSE ' waits for neither' END, ', ' ORDER BY start_ns, name) AS words
+            ELSE ' is bound by neither' END, ', ' ORDER BY start_ns, name) AS words
     FROM (SELECT *, row_number() OVER (PARTITION BY timeline, device ORDER BY elapsed_ns DESC, name) AS place FROM gpu_phases)
     WHERE place <= 5
     GROUP BY timeline, device

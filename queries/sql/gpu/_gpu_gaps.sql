@@ -1,8 +1,19 @@
--- The stretches of a device's window in which it was idle, and whether the CPU was being sampled in that recording.
+-- The stretches of a device's window in which it was idle, cut where an operator starts or ends.
+-- `is_sampled` tells whether the CPU was being sampled in any of them.
 CREATE MATERIALIZED VIEW _gpu_gaps AS
-SELECT timeline, device, piece['ts'] AS ts, piece['dur'] AS dur, idle_ns, is_sampled
+WITH idle AS (
+    SELECT i.timeline, i.device, i.spans, h.operators, span_length(h.operators) > 0 AS has_operators,
+        span_length(i.spans) AS idle_ns, span_length(span_intersect(i.spans, r.samples)) > 0 AS is_sampled
+    FROM (SELECT timeline, device, span_set(ts, dur) AS spans FROM gpu_states WHERE in_window AND NOT is_busy GROUP BY timeline, device) i
+    JOIN _recorded r ON r.timeline = i.timeline
+    LEFT JOIN _host_work h ON h.timeline = i.timeline
+)
+SELECT timeline, device, piece['ts'] AS ts, piece['dur'] AS dur, idle_ns, is_sampled, has_operators, in_operator
 FROM (
-    SELECT timeline, device, unnest(idle) AS piece, span_length(idle) AS idle_ns, span_length(span_intersect(idle, samples)) > 0 AS is_sampled
-    FROM (SELECT timeline, device, span_set(ts, dur) AS idle FROM gpu_states WHERE in_window AND NOT is_busy GROUP BY timeline, device)
-    JOIN _recorded USING (timeline)
+    SELECT * EXCEPT (part), unnest(part) AS piece
+    FROM (
+        SELECT * EXCEPT (spans, operators), unnest([true, false]) AS in_operator,
+            unnest([span_intersect(spans, operators), span_except(spans, operators)]) AS part
+        FROM idle
+    )
 );

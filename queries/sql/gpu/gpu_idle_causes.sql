@@ -1,5 +1,5 @@
 -- What the workload did while a device was idle: the functions sampled then or, without samples, the innermost
--- operator or annotation (with its category as `module`). `percent` is of the device's idle time.
+-- operator of each thread, else the innermost annotation (with its category as `module`). `percent` is of the idle time.
 CREATE MATERIALIZED VIEW gpu_idle_causes AS
 WITH sampled AS (
     SELECT s.timeline, device, /*{idle_by*/ function, module /*}*/, count(*) AS samples, sum(s.dur) AS total_ns, max(g.idle_ns) AS idle_ns
@@ -10,16 +10,11 @@ WITH sampled AS (
 ),
 -- API calls count towards the operator that makes them, if operators were recorded.
 innermost AS (
-    SELECT t.* EXCEPT (ts, dur), t.name AS function, t.domain AS module,
+    SELECT t.* EXCEPT (ts, dur), t.name AS function, t.domain AS module, t.role = 'operator' AS is_operator,
         self_spans(t.ts, t.dur) OVER (PARTITION BY t.timeline, t.tid) AS spans
     FROM filtered.tasks t
-    JOIN (
-        SELECT g.timeline, bool_or(h.has_operators) AS has_operators
-        FROM (SELECT DISTINCT timeline FROM _gpu_gaps WHERE NOT is_sampled) g
-        LEFT JOIN _host_work h ON h.timeline = g.timeline
-        GROUP BY g.timeline
-    ) unsampled ON unsampled.timeline = t.timeline
-    WHERE t.role NOT IN ('call', 'wait') OR unsampled.has_operators IS NOT TRUE
+    LEFT SEMI JOIN (SELECT * FROM _gpu_gaps WHERE NOT is_sampled) g ON g.timeline = t.timeline AND g.ts < t.ts + t.dur AND t.ts < g.ts + g.dur
+        AND (t.role NOT IN ('call', 'wait') OR NOT g.has_operators)
 ),
 covering AS (
     SELECT t.timeline, device, /*{idle_by*/ function, module /*}*/, CAST(NULL AS BIGINT) AS samples,
@@ -27,7 +22,7 @@ covering AS (
     FROM (
         SELECT *, piece['ts'] AS piece_ts, piece['dur'] AS piece_dur FROM (SELECT * EXCEPT (spans), unnest(spans) AS piece FROM innermost)
     ) t
-    JOIN _gpu_gaps g ON g.timeline = t.timeline AND g.ts < t.piece_ts + t.piece_dur AND t.piece_ts < g.ts + g.dur
+    JOIN _gpu_gaps g ON g.timeline = t.timeline AND g.in_operator = t.is_operator AND g.ts < t.piece_ts + t.piece_dur AND t.piece_ts < g.ts + g.dur
     WHERE NOT g.is_sampled
     GROUP BY t.timeline, device, /*{idle_by*/ function, module /*}*/
 )

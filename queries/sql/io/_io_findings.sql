@@ -26,7 +26,7 @@ SELECT d.timeline,
     ] AS findings,
     [
         CASE WHEN v.bound IS NULL THEN 'Record sched_switch with the block events, or import CPU samples of the same run.' END,
-        CASE WHEN v.max_speedup >= 1.2 THEN 'Overlap the two: read ahead, write in the background, or use asynchronous I/O.' END,
+        CASE WHEN v.max_speedup >= 1.2 AND v.bound <> 'compute' THEN 'Overlap the two: read ahead, write in the background, or use asynchronous I/O.' END,
         CASE WHEN v.bound = 'io' THEN CASE
             WHEN d.read_bytes + d.write_bytes < 32768 * d.requests THEN 'The requests are small, ' || bytes_text((d.read_bytes + d.write_bytes) / d.requests) || ' on average: ask for fewer, larger ones.'
             WHEN d.mean_depth < 2 THEN 'The device mostly has one request at a time: if it can take more, keep more in flight.'

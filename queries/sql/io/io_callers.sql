@@ -13,7 +13,7 @@ SELECT timeline, function, module, sum(requests) AS requests, sum(bytes) AS byte
 FROM (
     SELECT source, requests, bytes, wait_ns, all_ns, unnest(function_ids(locations)) AS function_id
     FROM by_stack JOIN stacks USING (source, stack)
-)
+) on_stacks
 JOIN functions USING (source, function_id)
 GROUP BY timeline, function, module
 ORDER BY timeline, is_own DESC, wait_ns DESC, function, module;

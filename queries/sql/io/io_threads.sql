@@ -7,7 +7,7 @@ WITH parts AS (
     SELECT timeline, tid, 0, 0, sum(CASE state WHEN 'blocked' THEN dur ELSE 0 END), sum(dur) FROM _io_waits GROUP BY timeline, tid
 ),
 sums AS (
-    SELECT timeline, tid, sum(requests) AS requests, sum(bytes) AS bytes, sum(blocked_ns) AS blocked_ns, sum(io_wait_ns) AS io_wait_ns
+    SELECT timeline, tid, sum(requests) AS requests, sum(bytes) AS bytes, sum(blocked_ns) AS blocked_ns, sum(io_wait_ns) AS waited_ns
     FROM parts
     GROUP BY timeline, tid
 ),
@@ -15,10 +15,10 @@ lives AS (
     SELECT timeline, tid, span_length(spans) AS compute_ns, span_length(span_bridge(spans, 9223372036854775807)) AS life_ns FROM _running
 )
 SELECT s.timeline, s.tid, t.thread, s.requests, s.bytes, 100.0 * s.bytes / nullif(sum(s.bytes) OVER (PARTITION BY s.timeline), 0) AS percent,
-    t.pid, t.leader, l.compute_ns, CASE WHEN l.life_ns > 0 THEN s.io_wait_ns END AS io_wait_ns,
-    100.0 * s.blocked_ns / nullif(greatest(l.life_ns, s.io_wait_ns + l.compute_ns), 0) AS blocked_percent,
-    100.0 * s.io_wait_ns / nullif(greatest(l.life_ns, s.io_wait_ns + l.compute_ns), 0) AS wait_percent
+    t.pid, t.leader, l.compute_ns, CASE WHEN l.life_ns > 0 THEN s.waited_ns END AS io_wait_ns,
+    100.0 * s.blocked_ns / nullif(greatest(l.life_ns, s.waited_ns + l.compute_ns), 0) AS blocked_percent,
+    100.0 * s.waited_ns / nullif(greatest(l.life_ns, s.waited_ns + l.compute_ns), 0) AS wait_percent
 FROM sums s
 LEFT JOIN _threads t ON t.timeline = s.timeline AND t.tid = s.tid
 LEFT JOIN lives l ON l.timeline = s.timeline AND l.tid = s.tid
-ORDER BY s.timeline, s.bytes DESC, s.requests DESC, s.io_wait_ns DESC, s.tid;
+ORDER BY s.timeline, s.bytes DESC, s.requests DESC, s.waited_ns DESC, s.tid;

@@ -1,7 +1,9 @@
 -- For each CPU: the time with a thread on it, the time in interrupt handlers, and how often a thread left it.
 CREATE MATERIALIZED VIEW cpu_use AS
 WITH parts AS (
-    SELECT timeline, cpu, total_ns AS busy_ns, spells AS switches, NULL AS hard_irq_ns, NULL AS soft_irq_ns FROM _spells WHERE cpu IS NOT NULL
+    SELECT timeline, cpu, total_ns AS busy_ns, spells AS switches,
+        CAST(NULL AS BIGINT) AS hard_irq_ns, CAST(NULL AS BIGINT) AS soft_irq_ns
+    FROM _spells WHERE cpu IS NOT NULL
     UNION ALL
     SELECT timeline, cpu, NULL, NULL, sum(dur) FILTER (WHERE kind <> 'soft'), sum(dur) FILTER (WHERE kind = 'soft')
     FROM covered.interrupts

@@ -60,6 +60,6 @@ fn each_once<Ids: Iterator<Item = i64>>(rows: usize, ids_of: impl Fn(usize) -> I
         }
         lengths.push(ids.len() - start);
     }
-    let item = Arc::new(Field::new_list_field(DataType::Int64, true));
+    let item = Arc::new(Field::new_list_field(DataType::Int64, false));
     Arc::new(ListArray::new(item, OffsetBuffer::from_lengths(lengths), Arc::new(Int64Array::from(ids)), None))
 }

@@ -1,0 +1,165 @@
+"""What is measured, against what, and the ratio aimed at."""
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+import answers
+import inputs
+from answers import TRACELAKE, expect, values
+from measure import SCRATCH, Command, Measured, Work, once, output_of
+
+RESULT = SCRATCH / "result"
+PERF_REPORT = ["perf", "report", "--stdio", "-g", "none", "--no-inline", "-s", "dso,sym", "-i"]
+
+
+@dataclass
+class Case:
+    peer: str
+    # The peer's time over tracelake's.
+    target: float
+    ours: Work
+    theirs: Work
+    check: Callable[[Measured, Measured], str]
+
+
+def imported(source: Path, *report: str) -> Work:
+    """From the raw file to the printed report."""
+    commands: list[Command] = [[TRACELAKE, "import", "-q", source, "-r", RESULT]]
+    return Work(commands + [[TRACELAKE, "report", *report, "-r", RESULT]] * bool(report), RESULT)
+
+
+def again(source: Path, *command: str) -> Work:
+    once(imported(source))
+    return Work([[TRACELAKE, *command, "-r", RESULT]])
+
+
+def python(script: str, *args: Path | str, product: Path | None = None) -> Work:
+    return Work([[sys.executable, "-c", f"import sys\n{script}", *args]], product)
+
+
+def perf_flat() -> Case:
+    source = inputs.perf_stacks()
+    theirs = Work([[*PERF_REPORT, source, "--no-children"]])
+    return Case("perf report", 2, imported(source, "hotspots"), theirs, lambda *_: answers.function_counts(source, RESULT))
+
+
+def perf_again() -> Case:
+    source = inputs.perf_stacks()
+
+    def check(_: Measured, theirs: Measured) -> str:
+        total = re.search(r"Event count \(approx.\): (\d+)", theirs.stdout)
+        return expect("the total period", values(RESULT, "SELECT sum(period) FROM hotspots"), [total and int(total[1])])
+
+    return Case("perf report", 20, again(source, "report", "hotspots"), perf_flat().theirs, check)
+
+
+def with_callees(source: Path, target: float, tolerance: float) -> Case:
+    return Case(
+        "perf report --children",
+        target,
+        imported(source, "hotspots", "--total"),
+        Work([[*PERF_REPORT, source, "--children"]]),
+        lambda _, theirs: answers.leading_totals(theirs.stdout, RESULT, tolerance),
+    )
+
+
+def perf_script() -> Case:
+    source = inputs.perf_script()
+
+    def check(_: Measured, theirs: Measured) -> str:
+        folded = sum(int(line.rpartition(" ")[2]) for line in theirs.stdout.splitlines())
+        return expect("the total period", values(RESULT, "SELECT sum(period) FROM hotspots"), [folded])
+
+    theirs = Work([[inputs.WORK / "bin/inferno-collapse-perf", source]])
+    return Case("inferno-collapse-perf", 1, imported(source, "hotspots"), theirs, check)
+
+
+def ftrace_text() -> Case:
+    source, packed = inputs.ftrace_text(), SCRATCH / "trace.zst"
+    theirs = Work([["zstd", "-q", "-3", "-T1", source, "-o", packed]], packed)
+    return Case("zstd -3 -T1", 1 / 3, imported(source, "disk-io"), theirs, lambda *_: answers.block_requests(RESULT))
+
+
+def trace_dat() -> Case:
+    source = inputs.trace_dat()
+
+    def check(*_: Measured) -> str:
+        count = output_of(["bash", "-c", r"""trace-cmd report -i "$0" | grep -c '\[[0-9]*\]'""", source])
+        return expect("the number of events", values(RESULT, "SELECT count(*) FROM events"), [int(count)])
+
+    theirs = Work([["trace-cmd", "report", "-i", source]], keeps_stdout=False)
+    return Case("trace-cmd report", 5, imported(source), theirs, check)
+
+
+def kernel_report(report: str) -> Case:
+    source, other = inputs.trace_dat(), SCRATCH / "other"
+    theirs = Work([[TRACELAKE, "import", "-q", source, "-r", other]], other)
+    return Case("its own import", 1, again(source, "report", report), theirs, lambda *_: "")
+
+
+def pytorch() -> Case:
+    source = inputs.pytorch_json()
+    script = """from hta.trace_analysis import TraceAnalysis
+print(TraceAnalysis(trace_dir=sys.argv[1]).get_temporal_breakdown(visualize=False)["idle_time(us)"][0])"""
+
+    def check(*_: Measured) -> str:
+        # By default it rounds each event to whole microseconds, which makes its answer 6 % too high.
+        exact = output_of(["env", "HTA_DISABLE_NS_ROUNDING=1", *python(script, source.parent).commands[0]])
+        [idle_ns] = values(RESULT, "SELECT elapsed_ns - gpu_busy_ns FROM gpu_verdict")
+        expect("GPU idle in microseconds", idle_ns // 1000, int(float(exact.split()[-1])))
+        return expect("GPU idle time, 1,073,020,342 ns", idle_ns, 1_073_020_342)
+
+    return Case("HolisticTraceAnalysis", 20, imported(source, "cpugpu-concurrency"), python(script, source.parent), check)
+
+
+def interval_csv() -> Case:
+    source, parquet = inputs.interval_csv(), SCRATCH / "polars.parquet"
+    script = "import polars\npolars.scan_csv(sys.argv[1]).sink_parquet(sys.argv[2], compression='zstd')"
+
+    def check(*_: Measured) -> str:
+        start = '"start_tsc.CLOCK_MONOTONIC_RAW"'
+        theirs = f"SELECT name, {start}, end_tsc - {start}, pid, tid FROM '{parquet}'"
+        ours = f"SELECT name, ts, dur, pid, tid FROM '{RESULT}/tasks/*.parquet'"
+        differing = f"SELECT count(*) FROM (({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}))"
+        expect("rows that differ", duckdb.sql(differing).fetchall(), [(0,)])
+        return "every row, as DuckDB reads both files"
+
+    return Case("Python Polars", 1, imported(source), python(script, source, parquet, product=parquet), check)
+
+
+def overlap_join() -> Case:
+    query = """SELECT count(*) AS pairs, sum(least(a.ts + a.dur, b.ts + b.dur) - greatest(a.ts, b.ts)) AS shared_ns
+        FROM (SELECT * FROM tasks WHERE tid = 1) a JOIN (SELECT * FROM tasks WHERE tid = 2) b
+        ON a.ts < b.ts + b.dur AND b.ts < a.ts + a.dur"""
+    script = """import duckdb
+duckdb.sql(f"CREATE VIEW tasks AS FROM '{sys.argv[1]}/tasks/*.parquet'")
+print(*duckdb.sql(sys.argv[2]).fetchone(), sep=",")"""
+    return Case(
+        "DuckDB",
+        2,
+        again(inputs.join_csv(), "sql", "--format", "csv", query),
+        python(script, RESULT, query),
+        lambda ours, theirs: expect("pairs and shared time", ours.stdout.split()[-1], theirs.stdout.split()[-1]),
+    )
+
+
+CASES: dict[str, Callable[[], Case]] = {
+    "perf-flat": perf_flat,
+    "perf-again": perf_again,
+    "perf-callees": lambda: with_callees(inputs.perf_stacks(), 8, 0.02),
+    "perf-dwarf": lambda: with_callees(inputs.perf_dwarf(), 2, 1),
+    "perf-script": perf_script,
+    "ftrace-text": ftrace_text,
+    "trace-dat": trace_dat,
+    "disk-io": lambda: kernel_report("disk-io"),
+    "system-overview": lambda: kernel_report("system-overview"),
+    "latency": lambda: kernel_report("latency"),
+    "pytorch": pytorch,
+    "interval-csv": interval_csv,
+    "overlap-join": overlap_join,
+}

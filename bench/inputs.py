@@ -1,0 +1,107 @@
+"""The benchmark's inputs. Each is built or unpacked on first use, then kept."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+WORK = Path(os.environ["TRACELAKE_BENCH"])
+
+
+def kept(name: str, make: Callable[[Path], object]) -> Path:
+    path = WORK / "inputs" / name
+    if not path.exists():
+        print(f"making {name}", file=sys.stderr)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{path.name}.part")
+        make(partial)
+        partial.rename(path)
+    return path
+
+
+def shell(script: str, *args: Path | str, folder: Path = WORK) -> None:
+    subprocess.run(["bash", "-euc", script, "bash", *args], cwd=folder, check=True)
+
+
+def unpacked(archive: str, name: str) -> Path:
+    return kept(name, lambda out: shell('xz -dc "$1" >"$2"', SHARED / "bench" / archive, out))
+
+
+def ftrace_text() -> Path:
+    return unpacked("big.txt.xz", "big.txt")
+
+
+def pytorch_json() -> Path:
+    # Alone in its folder, since HolisticTraceAnalysis reads a whole folder.
+    return unpacked("big.kineto.json.xz", "kineto/big.kineto.json")
+
+
+def interval_csv() -> Path:
+    generator = SHARED / "peers/gencsv.py"
+    return kept("big.csv", lambda out: shell('"$1" "$2" "$3"', sys.executable, generator, out))
+
+
+def workload_folder() -> Path:
+    """A crate that depends on regex, and the TypeScript compiler."""
+
+    def make(out: Path) -> None:
+        shutil.rmtree(out, ignore_errors=True)
+        shell('cargo new -q --vcs none --name workload "$1"', out)
+        shell("cargo add -q regex@1 && cargo fetch -q && npm install -s --prefix . typescript@5.4", folder=out)
+
+    return kept("workload", make)
+
+
+def perf_stacks() -> Path:
+    """Rust's compiler, then Node with its generated code: deep stacks over large symbol tables."""
+    script = """
+        export CARGO_TARGET_DIR=target
+        rm -rf target
+        perf record -q -N -e cpu-clock -F 20000 -g -m 8192 -o "$1" -- bash -c '
+            for round in 1 2; do rm -rf target; cargo build -q --release --offline; done
+            node --perf-basic-prof node_modules/typescript/lib/tsc.js --allowJs --checkJs --noEmit \
+                node_modules/typescript/lib/tsc.js >/dev/null || true'
+    """
+    return kept("big.perf.data", lambda out: shell(script, out, folder=workload_folder()))
+
+
+def join_csv() -> Path:
+    """A million tasks on each of two threads; each overlaps about two of the other thread's."""
+
+    def make(out: Path) -> None:
+        chance = random.Random(1)
+        with out.open("w") as file:
+            file.write("name,start_tsc.CLOCK_MONOTONIC_RAW,end_tsc,pid,tid\n")
+            for tid in (1, 2):
+                now = 10**12
+                for _ in range(1_000_000):
+                    start = now + int(chance.expovariate(1 / 5000))
+                    now = start + 1 + int(chance.lognormvariate(10, 1.2))
+                    file.write(f"work,{start},{now},1,{tid}\n")
+
+    return kept("join.csv", make)
+
+
+def perf_dwarf() -> Path:
+    """A debug build by Rust's compiler, which has no frame pointers, with a copy of the stack in each sample."""
+    script = """
+        export CARGO_TARGET_DIR=target
+        perf record -q -N -e cpu-clock -F 2000 --call-graph dwarf,16384 -m 8192 -o "$1" -- bash -c '
+            for round in 1 2 3; do rm -rf target; cargo build -q --offline; done'
+    """
+    return kept("dwarf.perf.data", lambda out: shell(script, out, folder=workload_folder()))
+
+
+def perf_script() -> Path:
+    script = 'perf script -i "$1" --no-inline -F comm,tid,time,period,event,ip,sym,dso >"$2" 2>/dev/null'
+    return kept("big.perf-script.txt", lambda out: shell(script, perf_stacks(), out))
+
+
+def trace_dat() -> Path:
+    script = 'trace-cmd convert --file-version 6 --compression none -i "$1" -o "$2" >/dev/null'
+    return kept("big.dat", lambda out: shell(script, SHARED / "bench/big-v7-zstd.dat", out))
