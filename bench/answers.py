@@ -33,7 +33,7 @@ def values(result: Path, query: str) -> list[Any]:
 
 
 def function_counts(recording: Path, result: Path) -> str:
-    """Every symbol's count. The two demangle differently, so perf's mangled name finds the symbol's address."""
+    """Compares the name of every sample, and so the count of every symbol."""
     script = output_of(["perf", "script", "-i", recording, "-G", "--no-demangle", "-F", "time,tid,ip,sym,dso", "--ns"])
     line = re.compile(r"\s*(-?\d+)\s+(\d+)\.(\d+):\s+[0-9a-f]+ (.*) \(([^()]*)\)$")
     theirs = {}
@@ -51,29 +51,51 @@ def function_counts(recording: Path, result: Path) -> str:
         (function, module), *others = names[symbol]
         return not others and module == symbol[1] and (function == symbol[0] or symbol[0].startswith(("_Z", "_R")))
 
-    # perf 6.1 misnames PLT stubs, leaves some without a name, and picks at random where a JIT reused an address.
+    # perf 6.1 misnames PLT stubs, leaves them and the vDSO without names, and picks at random where a JIT reused
+    # an address.
     def is_comparable(symbol: tuple[str, str]) -> bool:
         ours = [function for function, _ in names[symbol]]
         is_stub = any(name.endswith("@plt") for name in [symbol[0], *ours])
-        return not is_stub and not symbol[1].startswith("perf-")
+        return not is_stub and not symbol[1].startswith(("perf-", "[vdso]"))
 
     comparable = list(filter(is_comparable, names))
     expect("symbols that differ", [(symbol, names[symbol]) for symbol in comparable if not agrees(symbol)][:5], [])
     others = sum(counts[symbol] for symbol in names if not agrees(symbol))
-    return f"the counts of {len(comparable):,} symbols; {others:,} of {counts.total():,} samples differ (PLT, JIT)"
+    return (
+        f"the counts of {len(comparable):,} symbols; {others:,} of {counts.total():,} samples differ (PLT, vDSO, JIT)"
+    )
 
 
-def leading_totals(report: str, result: Path, tolerance: float) -> str:
-    """The share with callees of perf's leading functions that have a plain name, to within `tolerance` points."""
+def leading_totals(report: str, result: Path) -> str:
+    """The share with callees of perf's leading functions that have a plain name, which it prints to 0.01."""
     ours = {
         (row["module"], row["function"]): row["percent"]
         for row in rows(result, "SELECT module, function, percent FROM hotspots_total")
     }
     line = re.compile(r"\s*([\d.]+)%\s+[\d.]+%\s+(\S+)\s+\[.\] ([A-Za-z]\w+)\s*$")
     theirs = [match for match in map(line.match, report.splitlines()) if match][:20]
-    differing = [match[3] for match in theirs if abs(ours.get((match[2], match[3]), 0) - float(match[1])) > tolerance]
+    differing = [match[3] for match in theirs if abs(ours.get((match[2], match[3]), 0) - float(match[1])) > 0.011]
     expect("leading functions that differ", differing, [])
-    return f"the share of {len(theirs)} leading functions, within {tolerance} points"
+    return f"the share of {len(theirs)} leading functions"
+
+
+def unwound_stacks(recording: Path, result: Path) -> str:
+    """perf's unwinder often stops early, so each of its stacks is compared with the start of ours, by module."""
+    script = output_of(["perf", "script", "-i", recording, "--no-inline", "-F", "time,tid,ip,dso", "--ns"])
+    query = """SELECT tid, ts, array_agg(l.module ORDER BY depth) AS modules FROM (
+        SELECT tid, ts, unnest(locations) AS location, unnest(range(CAST(cardinality(locations) AS BIGINT))) AS depth
+        FROM samples JOIN stacks USING (stack)) frames JOIN locations l USING (location) GROUP BY tid, ts"""
+    ours = {(row["tid"], row["ts"]): row["modules"] for row in rows(result, query)}
+    agreeing = deeper = 0
+    for sample in script.strip().split("\n\n"):
+        heading, *frames = sample.strip().splitlines()
+        tid, time = re.sub(r"[.:]", "", heading).split()
+        theirs = [Path(frame.partition("(")[2][:-1]).name for frame in frames if "[unknown]" not in frame]
+        stack = ours[int(tid), int(time)]
+        agreeing += stack[: len(theirs)] == theirs
+        deeper += len(stack) > len(theirs)
+    expect(f"{agreeing} of {len(ours)} stacks agreeing is at least 99 %", agreeing >= 0.99 * len(ours), True)
+    return f"{agreeing:,} of {len(ours):,} stacks begin with all of perf's frames; {deeper:,} go deeper"
 
 
 def block_requests(result: Path) -> str:

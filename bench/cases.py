@@ -6,9 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import duckdb
-
 import answers
+import duckdb
 import inputs
 from answers import TRACELAKE, expect, values
 from measure import SCRATCH, Command, Measured, Work, once, output_of
@@ -45,7 +44,9 @@ def python(script: str, *args: Path | str, product: Path | None = None) -> Work:
 def perf_flat() -> Case:
     source = inputs.perf_stacks()
     theirs = Work([[*PERF_REPORT, source, "--no-children"]])
-    return Case("perf report", 2, imported(source, "hotspots"), theirs, lambda *_: answers.function_counts(source, RESULT))
+    return Case(
+        "perf report", 2, imported(source, "hotspots"), theirs, lambda *_: answers.function_counts(source, RESULT)
+    )
 
 
 def perf_again() -> Case:
@@ -58,22 +59,33 @@ def perf_again() -> Case:
     return Case("perf report", 20, again(source, "report", "hotspots"), perf_flat().theirs, check)
 
 
-def with_callees(source: Path, target: float, tolerance: float) -> Case:
-    return Case(
-        "perf report --children",
-        target,
-        imported(source, "hotspots", "--total"),
-        Work([[*PERF_REPORT, source, "--children"]]),
-        lambda _, theirs: answers.leading_totals(theirs.stdout, RESULT, tolerance),
-    )
+def with_callees(source: Path, target: float, check: Callable[[Measured, Measured], str]) -> Case:
+    theirs = Work([[*PERF_REPORT, source, "--children"]])
+    return Case("perf report --children", target, imported(source, "hotspots", "--total"), theirs, check)
+
+
+def perf_callees() -> Case:
+    return with_callees(inputs.perf_stacks(), 8, lambda _, theirs: answers.leading_totals(theirs.stdout, RESULT))
+
+
+def perf_dwarf() -> Case:
+    source = inputs.perf_dwarf()
+    return with_callees(source, 2, lambda *_: answers.unwound_stacks(source, RESULT))
 
 
 def perf_script() -> Case:
     source = inputs.perf_script()
 
     def check(_: Measured, theirs: Measured) -> str:
+        # It drops the frames whose name begins with a bracket, and samples that have no other.
+        named = """SELECT DISTINCT stack FROM (SELECT stack, unnest(locations) AS location FROM stacks) frames
+            JOIN locations USING (location) WHERE function NOT LIKE '(%' AND address <> 0"""
         folded = sum(int(line.rpartition(" ")[2]) for line in theirs.stdout.splitlines())
-        return expect("the total period", values(RESULT, "SELECT sum(period) FROM hotspots"), [folded])
+        [total] = values(RESULT, "SELECT sum(period) FROM samples")
+        [kept] = values(RESULT, f"SELECT sum(period) FROM samples WHERE stack IN ({named})")
+        expect("its total is between those of our samples with and without such frames", kept <= folded <= total, True)
+        headings = output_of(["grep", "-c", " cpu-clock: *$", source])
+        return expect("the number of samples", values(RESULT, "SELECT count(*) FROM samples"), [int(headings)])
 
     theirs = Work([[inputs.WORK / "bin/inferno-collapse-perf", source]])
     return Case("inferno-collapse-perf", 1, imported(source, "hotspots"), theirs, check)
@@ -114,7 +126,9 @@ print(TraceAnalysis(trace_dir=sys.argv[1]).get_temporal_breakdown(visualize=Fals
         expect("GPU idle in microseconds", idle_ns // 1000, int(float(exact.split()[-1])))
         return expect("GPU idle time, 1,073,020,342 ns", idle_ns, 1_073_020_342)
 
-    return Case("HolisticTraceAnalysis", 20, imported(source, "cpugpu-concurrency"), python(script, source.parent), check)
+    return Case(
+        "HolisticTraceAnalysis", 20, imported(source, "cpugpu-concurrency"), python(script, source.parent), check
+    )
 
 
 def interval_csv() -> Case:
@@ -138,7 +152,7 @@ def overlap_join() -> Case:
         ON a.ts < b.ts + b.dur AND b.ts < a.ts + a.dur"""
     script = """import duckdb
 duckdb.sql(f"CREATE VIEW tasks AS FROM '{sys.argv[1]}/tasks/*.parquet'")
-print(*duckdb.sql(sys.argv[2]).fetchone(), sep=",")"""
+print(*duckdb.sql(sys.argv[2]).fetchall()[0], sep=",")"""
     return Case(
         "DuckDB",
         2,
@@ -151,8 +165,8 @@ print(*duckdb.sql(sys.argv[2]).fetchone(), sep=",")"""
 CASES: dict[str, Callable[[], Case]] = {
     "perf-flat": perf_flat,
     "perf-again": perf_again,
-    "perf-callees": lambda: with_callees(inputs.perf_stacks(), 8, 0.02),
-    "perf-dwarf": lambda: with_callees(inputs.perf_dwarf(), 2, 1),
+    "perf-callees": perf_callees,
+    "perf-dwarf": perf_dwarf,
     "perf-script": perf_script,
     "ftrace-text": ftrace_text,
     "trace-dat": trace_dat,

@@ -69,6 +69,13 @@ impl<'a> Bytes<'a> {
         }
     }
 
+    #[inline]
+    pub fn signed(&mut self, size: usize) -> Option<i64> {
+        let bits = self.unsigned(size)?;
+        let spare = 64 - 8 * size;
+        Some((bits << spare) as i64 >> spare)
+    }
+
     /// Bytes preceded by their length, which has `size` bytes.
     pub fn counted(&mut self, size: usize) -> Option<Bytes<'a>> {
         let length = self.unsigned(size)?;
@@ -78,12 +85,18 @@ impl<'a> Bytes<'a> {
     /// Up to a NUL, which is passed too, or to the end.
     #[inline]
     pub fn c_string(&mut self) -> &'a [u8] {
-        let end = memchr::memchr(0, self.rest).unwrap_or(self.rest.len());
+        // Thread names are shorter than it takes `memchr` to get going.
+        let end = match self.rest.len() {
+            ..=16 => self.rest.iter().position(|&byte| byte == 0),
+            _ => memchr::memchr(0, self.rest),
+        };
+        let end = end.unwrap_or(self.rest.len());
         let text = &self.rest[..end];
         self.rest = self.rest.get(end + 1..).unwrap_or_default();
         text
     }
 
+    #[inline]
     pub fn text(&mut self) -> Cow<'a, str> {
         text_of(self.c_string())
     }

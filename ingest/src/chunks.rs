@@ -56,8 +56,25 @@ pub(crate) fn after_last_line(bytes: &[u8]) -> Option<usize> {
 }
 
 /// Kernels cut names at a byte limit, so invalid UTF-8 is usual and must cost no more than that name.
+#[inline]
 pub(crate) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
     simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// For names of a few bytes, which are compared for every event: a call to `memcmp` would cost more.
+#[inline(always)]
+pub(crate) fn is_same(a: &str, b: &str) -> bool {
+    fn ends<const N: usize>(text: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (text.first_chunk(), text.last_chunk())
+    }
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    match a.len() {
+        length if length != b.len() => false,
+        8..=16 => ends::<8>(a) == ends::<8>(b),
+        4..8 => ends::<4>(a) == ends::<4>(b),
+        2..4 => ends::<2>(a) == ends::<2>(b),
+        _ => a == b,
+    }
 }
 
 /// The lines that a newline ends.

@@ -71,6 +71,10 @@ impl<'a> Input<'a> {
         if matches!(input.head[..], [0xef, 0xbb, 0xbf, ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
             input.decode(|stream| Ok(Box::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(stream))))?;
         }
+        // Spreadsheets for the Mac can still end lines with a carriage return alone.
+        if input.head.contains(&b'\r') && !input.head.iter().any(|byte| matches!(byte, b'\n' | 0)) {
+            input.decode(|stream| Ok(Box::new(ReturnsAsNewlines(stream))))?;
+        }
         Ok(input)
     }
 
@@ -132,6 +136,16 @@ impl Read for Tap<'_> {
         raw.hash.update(&buffer[..length]);
         raw.bytes += length as u64;
         raw.progress.advance(length as u64);
+        Ok(length)
+    }
+}
+
+struct ReturnsAsNewlines<'a>(Stream<'a>);
+
+impl Read for ReturnsAsNewlines<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        buffer[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         Ok(length)
     }
 }

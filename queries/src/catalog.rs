@@ -91,10 +91,13 @@ impl Catalog {
                 let Some(view) = views::find(name) else {
                     return tables::find(name).map_or(Ok(None), |_| stored(name));
                 };
-                let columns = self.scope.grouping.as_ref().map(|(slot, columns)| (*slot, columns.join(", ")));
-                let plan = self
-                    .plan_view(name, columns.as_ref().map(|(slot, columns)| (*slot, columns.as_str())).as_slice())
-                    .await?;
+                let grouping = self.scope.grouping.as_ref().map(|(slot, columns)| (*slot, columns.join(", ")));
+                let unless = grouping.as_ref().map_or(String::new(), |(slot, _)| format!("unless {slot}"));
+                let slots: Vec<_> = grouping
+                    .iter()
+                    .flat_map(|(slot, columns)| [(*slot, columns.as_str()), (unless.as_str(), "")])
+                    .collect();
+                let plan = self.plan_view(name, &slots).await?;
                 if view.is_materialized() {
                     let (schema, batches) = self.run(&plan).await?;
                     return Ok(Some(Relation::Rows(schema, batches)));

@@ -28,6 +28,8 @@ pub struct Session {
 pub(crate) fn config() -> SessionConfig {
     let mut config = SessionConfig::new().with_information_schema(true).with_create_default_catalog_and_schema(false);
     let options = config.options_mut();
+    // `SELECT * FROM task_totals LIMIT 5` should give the leading rows.
+    options.sql_parser.enable_subquery_sort_elimination = false;
     // The files are compressed so well that a small one can hold millions of rows.
     options.optimizer.repartition_file_min_size = 256 << 10;
     // Joins here are on keys that no file is clustered by, so these filters would skip nothing.

@@ -4,7 +4,8 @@
 //! computed once in a session, when first used. A name that begins with `_` is not for users.
 //!
 //! `/*{slot*/ default /*}*/` marks text that the engine may replace, always with names of its own
-//! and never with text from a user. With no replacement the file is plain SQL.
+//! and never with text from a user. `/*{unless slot*/` marks text that goes when that slot is filled.
+//! With no replacement the file is plain SQL.
 
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sql_files.rs"));
 

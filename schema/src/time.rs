@@ -4,6 +4,11 @@ use serde::{Deserialize, Serialize};
 
 pub const SECOND: i64 = 1_000_000_000;
 
+/// Whether a time of an unstated clock must be UTC: no machine has been up for thirty years.
+pub fn is_date(ts: i64) -> bool {
+    ts > 30 * 365 * 86_400 * SECOND
+}
+
 /// From `start` to `end`, both included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {

@@ -4,7 +4,9 @@ use std::io::Read;
 
 use jiter::{Jiter, JiterError, JsonValue, Peek};
 
-use super::event::is_unfinished;
+use tracelake_schema::time::parse_scaled;
+
+use super::event::{Raw, is_unfinished};
 use crate::chunks::MAX_RECORD_BYTES;
 use crate::diagnostics::{Diagnostics, Trouble};
 use crate::error::{Fault, Place, Result};
@@ -81,7 +83,7 @@ impl Envelope {
         while let Some(key) = next {
             match key.as_str() {
                 "traceEvents" if json.peek()? == Peek::Array => return Ok(Some(json.current_index() + 1)),
-                "baseTimeNanoseconds" => self.base_ns = integer(&json.next_value()?),
+                "baseTimeNanoseconds" => self.base_ns = parse_scaled(Raw::read(&mut json)?.bytes(), 0),
                 "host_name" => self.host = text(&json.next_value()?).filter(|host| !host.is_empty()),
                 "distributedInfo" => self.rank = member(&json.next_value()?, "rank").and_then(integer),
                 "deviceProperties" => {
@@ -108,6 +110,7 @@ fn member<'a, 'j>(object: &'a JsonValue<'j>, name: &str) -> Option<&'a JsonValue
 fn integer(value: &JsonValue<'_>) -> Option<i64> {
     match value {
         JsonValue::Int(number) => Some(*number),
+        JsonValue::Float(number) => Some(*number as i64),
         JsonValue::Str(digits) => digits.parse().ok(),
         _ => None,
     }

@@ -12,7 +12,7 @@ use crate::chunks::text_of;
 pub(super) struct Raw<'a>(&'a [u8]);
 
 impl<'a> Raw<'a> {
-    fn read(json: &mut Jiter<'a>) -> Result<Raw<'a>, JiterError> {
+    pub fn read(json: &mut Jiter<'a>) -> Result<Raw<'a>, JiterError> {
         let peek = json.peek()?;
         let start = json.current_index();
         match peek {
@@ -32,12 +32,13 @@ impl<'a> Raw<'a> {
 
     pub fn text(self) -> Cow<'a, str> {
         let escaped = memchr::memchr(b'\\', self.0).is_some();
-        let unescaped = escaped.then(|| Jiter::new(self.0).next_bytes().map(|bytes| text_of(bytes).into_owned()).ok());
+        let unescaped = escaped.then(|| Jiter::new(self.0).next_str().map(str::to_owned).ok());
         unescaped.flatten().map_or_else(|| text_of(self.bytes()), Cow::Owned)
     }
 
     pub fn integer(self) -> Option<i64> {
-        atoi_simd::parse::<i64, false, false>(self.bytes()).ok()
+        let digits = self.bytes();
+        atoi_simd::parse::<i64, false, false>(digits.strip_suffix(b".0").unwrap_or(digits)).ok()
     }
 
     /// The format's times are microseconds.

@@ -13,7 +13,7 @@ mod threads;
 
 use std::io::{Cursor, Read};
 
-use tracelake_schema::time::SECOND;
+use tracelake_schema::time::is_date;
 use tracelake_schema::{Clock, Span};
 
 use self::envelope::Envelope;
@@ -29,9 +29,6 @@ use crate::pipeline;
 use crate::sink::Sink;
 
 pub(crate) const FORMAT: Format = Format { name: "chrome-json", title: "Chrome trace JSON", recognises, read };
-
-/// No machine has been up for thirty years, so a later time is a date.
-const EARLIEST_DATE: i64 = 30 * 365 * 86_400 * SECOND;
 
 fn recognises(head: &[u8]) -> bool {
     let has = |word: &str| memchr::memmem::find(head, word.as_bytes()).is_some();
@@ -62,7 +59,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         sink.covers("gpu", span);
     }
     sink.base_ns = envelope.base_ns.unwrap_or(0);
-    let is_dated = trace.span.is_some_and(|span| span.start.saturating_add(sink.base_ns) > EARLIEST_DATE);
+    let is_dated = trace.span.is_some_and(|span| is_date(span.start.saturating_add(sink.base_ns)));
     sink.recording.clock = if is_dated { Clock::Utc } else { Clock::Unknown };
     sink.recording.resolution_ns = if envelope.base_ns.is_some() { 1 } else { 1000 };
     sink.recording.host = envelope.host;

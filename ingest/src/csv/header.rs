@@ -20,11 +20,12 @@ pub(super) fn find(head: &[u8]) -> Option<HeaderRow> {
     (1..).zip(head.split_inclusive(|&byte| byte == b'\n')).find_map(|(line, row)| {
         bytes += row.len() as u64;
         let text = text_of(row).to_lowercase();
-        if !text.contains("start_tsc") || text.trim_start().starts_with('#') {
+        if !text.contains("tsc") || text.trim_start().starts_with('#') {
             return None;
         }
         b",;\t|".iter().find_map(|&separator| {
-            let cells = delimited::split_row(&text, separator);
+            let cells: Vec<_> =
+                delimited::split_row(&text, separator).iter().map(|cell| cell.replace(' ', "_")).collect();
             let is_header = cells.len() > 2 && cells.iter().any(|cell| stem(cell) == "start_tsc");
             is_header.then_some(HeaderRow { separator, cells, line, bytes })
         })

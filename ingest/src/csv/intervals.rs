@@ -209,7 +209,7 @@ fn is_cut(earlier: &str, last: &str, header: &Header) -> bool {
     }
     let separator = char::from(header.dialect.separator);
     let ending = |row: &str| row.rsplit(separator).next().unwrap_or_default().trim().to_owned();
-    let (ours, theirs): (_, Vec<_>) = (ending(&last), earlier.lines().map(ending).collect());
+    let (ours, theirs): (_, Vec<_>) = (ending(last), earlier.lines().map(ending).collect());
     let cells_expected = earlier.lines().map(|row| row.split(separator).count()).filter(|&cells| cells > 2).min();
     last.split(separator).count() < cells_expected.unwrap_or(header.dialect.columns).min(header.dialect.columns)
         || !ours.is_empty() && !theirs.contains(&ours) && theirs.iter().any(|cell| cell.starts_with(&ours))

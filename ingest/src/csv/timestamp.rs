@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
+use tracelake_schema::time::parse_scaled;
+
 use super::delimited::Cell;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +31,12 @@ fn spelled_integer(text: &str) -> Result<i64, Misread> {
     if let Ok(value) = text.parse() {
         return Ok(value);
     }
-    if text.contains(['e', 'E']) && text.replace(',', ".").parse::<f64>().is_ok() {
-        return Err(Misread::Rounded);
+    if let Some((mantissa, exponent)) = text.split_once(['e', 'E']) {
+        let value = parse_scaled(text.replace(',', ".").as_bytes(), 0).ok_or(Misread::Invalid)?;
+        let decimals = mantissa.split_once(['.', ',']).map_or(0, |(_, decimals)| decimals.len());
+        // Spreadsheets keep 15 digits.
+        let is_exact = exponent.parse().is_ok_and(|exponent: usize| exponent == decimals && exponent < 15);
+        return if is_exact { Ok(value) } else { Err(Misread::Rounded) };
     }
     let mut groups: Vec<&str> = text.split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}', '’']).collect();
     groups.pop_if(|last| matches!(*last, "0" | "00"));

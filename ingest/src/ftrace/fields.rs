@@ -104,6 +104,7 @@ fn short_wakeup<'a>(payload: &'a str, fields: &mut Vec<Field<'a>>) -> Option<()>
 }
 
 /// `dev rwbs [bytes] [(cmd)] sector + count`, then `[ioprio] [comm or error]` or `<- (dev) sector`.
+/// A split has `sector / new_sector [comm]`.
 fn block<'a>(event: &str, payload: &'a str, fields: &mut Vec<Field<'a>>) -> Option<()> {
     let word = |text: &'a str| text.split_once(' ').unwrap_or((text, ""));
     // A flush completes at sector 2^64 - 1.
@@ -124,6 +125,15 @@ fn block<'a>(event: &str, payload: &'a str, fields: &mut Vec<Field<'a>>) -> Opti
         rest = after.trim_ascii_start();
     }
     let (sector, rest) = word(rest);
+    if let Some((new_sector, comm)) = rest.strip_prefix("/ ").and_then(|rest| rest.strip_suffix(']')?.split_once(" ["))
+    {
+        fields.extend([
+            ("sector", unsigned(sector)?),
+            ("new_sector", unsigned(new_sector)?),
+            ("comm", Value::Text(comm)),
+        ]);
+        return Some(());
+    }
     let (count, rest) = word(rest.strip_prefix("+ ")?);
     fields.extend([("sector", unsigned(sector)?), ("nr_sector", unsigned(count)?)]);
     if let Some(from) = rest.strip_prefix("<- (") {

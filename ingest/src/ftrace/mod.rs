@@ -5,6 +5,7 @@ mod line;
 mod remarks;
 mod wrappers;
 
+use tracelake_schema::time::is_date;
 use tracelake_schema::{Clock, Recorder};
 
 pub(crate) use self::fields::split_fields;
@@ -36,7 +37,6 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         return Err(Fault::Unreadable { place: Place::Line(1), cause, remedy: "record events, with the nop tracer" });
     }
     sink.recording.recorder = Recorder::Ftrace;
-    sink.recording.clock = sink.options.clock.unwrap_or(Clock::Local);
     sink.recording.resolution_ns = 1000;
 
     let (options, mut trace, mut cpus) = (sink.options, kernel::Trace::default(), None);
@@ -55,6 +55,9 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         },
     )?;
     trace.finish(sink)?;
+    // `trace-cmd record --date` gives dates.
+    let usual = if trace.span().is_some_and(|span| is_date(span.start)) { Clock::Utc } else { Clock::Local };
+    sink.recording.clock = options.clock.unwrap_or(usual);
     trace.write_threads(&mut sink.rows);
     sink.platform_fact("cpus", None, &cpus.unwrap_or(trace.cpus()).to_string());
     Ok(())

@@ -65,6 +65,19 @@ impl Batch {
         self.signal(Context { ts, cpu, ..Context::default() }, What::Lost);
     }
 
+    /// Whether nearly every thread that leaves a CPU is the one that was last seen to take it.
+    pub fn shows_every_switch(&self) -> bool {
+        let (mut on_cpu, mut switches, mut chained) = (HashMap::default(), 0, 0);
+        for signal in &self.signals {
+            if let What::Switch { prev, next, .. } = signal.what
+                && let Some(expected) = on_cpu.insert(signal.context.cpu, next)
+            {
+                (switches, chained) = (switches + 1, chained + i32::from(expected == prev));
+            }
+        }
+        switches > 0 && chained * 10 >= switches * 9
+    }
+
     /// For a recording in which `sched_switch` shows only one side: the thread that leaves.
     pub fn keep_only_departures(&mut self) {
         for signal in &mut self.signals {
@@ -86,7 +99,7 @@ impl Batch {
     fn add_table(&mut self, event: &Event<'_>) -> Result<usize, Malformed> {
         // The name becomes that of a folder.
         let plain = event.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if !plain || !(1..=128).contains(&event.name.len()) {
+        if !plain || !(1..=240).contains(&event.name.len()) {
             return Err(Malformed::Name);
         }
         if self.tables.len() >= MAX_KINDS {

@@ -5,6 +5,7 @@ use tracelake_schema::{ColumnBuilder, Kind, Value, into_batch};
 
 use super::known::{Known, MAX_FIELDS, Values};
 use super::{Event, Field, UNKNOWN_CPU};
+use crate::chunks::is_same;
 
 /// Further fields go into `message`, so that free text with many `=` cannot make a table of any width.
 const MAX_COLUMNS: usize = 128;
@@ -42,7 +43,7 @@ impl EventTable {
     pub fn arrange<'a>(&mut self, fields: &[Field<'a>]) -> Values<'a> {
         let mut values = [Value::Null; MAX_FIELDS];
         for (position, &(key, value)) in fields.iter().enumerate() {
-            if self.positions.get(position).is_none_or(|(known, _)| known != key) {
+            if self.positions.get(position).is_none_or(|(known, _)| !is_same(known, key)) {
                 let column = self.column_for(key, value);
                 self.positions.resize(self.positions.len().max(position + 1), Default::default());
                 self.positions[position] = (key.to_owned(), column);

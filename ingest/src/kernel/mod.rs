@@ -21,11 +21,17 @@ mod trace;
 use tracelake_schema::Value;
 
 pub(crate) use self::batch::Batch;
+pub(crate) use self::block::Device;
 pub(crate) use self::signal::{Context, UNKNOWN_CPU, What};
 pub(crate) use self::trace::Trace;
 
 /// The name under which text written to `trace_marker` is stored.
 pub(crate) const MARKER_EVENT: &str = "tracing_mark_write";
+
+/// Whether the trackers use this event.
+pub(crate) fn is_known(event: &str) -> bool {
+    known::Known::of(event, false).is_some()
+}
 
 pub(crate) type Field<'a> = (&'a str, Value<'a>);
 

@@ -7,6 +7,7 @@ use tracelake_schema::Rows;
 use tracelake_schema::tables::Thread;
 
 use super::signal::Context;
+use crate::chunks::is_same;
 
 #[derive(Default)]
 struct Identity {
@@ -32,7 +33,7 @@ impl Names {
         let known = self.threads.entry(tid).or_default();
         if known.named_at <= Some(ts) {
             known.named_at = Some(ts);
-            if known.name != name {
+            if !is_same(&known.name, name) {
                 name.clone_into(&mut known.name);
             }
         }

@@ -1,7 +1,7 @@
 //! One recording's kernel events, on their way through the trackers.
 
 use foldhash::HashSet;
-use tracelake_schema::{Fork, Rows};
+use tracelake_schema::{Fork, Rows, Span};
 
 use super::batch::{Batch, MAX_KINDS};
 use super::block::Block;
@@ -167,6 +167,10 @@ impl Trace {
     /// For formats that have no better record of their threads.
     pub fn write_threads(&self, rows: &mut Rows) {
         self.families.write(&self.names, rows);
+    }
+
+    pub fn span(&self) -> Option<Span> {
+        self.gaps.span
     }
 
     /// The CPUs that gave events.

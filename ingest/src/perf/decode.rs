@@ -90,9 +90,9 @@ struct BlockDecoder<'a> {
     event_names: HashMap<usize, u32>,
 }
 
-impl BlockDecoder<'_> {
+impl<'a> BlockDecoder<'a> {
     #[inline]
-    fn sample(&mut self, header: Header, body: Bytes<'_>) -> Result<(), String> {
+    fn sample(&mut self, header: Header, body: Bytes<'a>) -> Result<(), String> {
         let Decoding { scan, history, .. } = self.of;
         let index = scan.events.of_sample(body).ok_or("a sample of no known event")?;
         let attr = &scan.events.attrs[index];

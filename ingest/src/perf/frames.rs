@@ -31,14 +31,19 @@ pub(super) struct Layout {
 
 const NO_LAYOUT: Layout = Layout { number: 0, space: None, ts: 0 };
 
+/// An address in two halves, and its layout: every frame is looked up by one, so it is kept small.
+type Key = (u32, u32, u32);
+const NEARBY: usize = 4096;
+
 /// Gives the addresses of one block their places in a batch.
 pub(super) struct Frames<'a> {
     history: &'a History,
     finder: &'a Finder<'a>,
     pub kernel: Layout,
     layouts: HashMap<(SpaceId, usize), u32>,
-    /// By layout and address. Every frame is looked up here, so the entries are small.
-    places: HashMap<(u32, u32, u32), u32>,
+    places: HashMap<Key, u32>,
+    /// The last key and place for each slot. Most frames are among a few callers, and end here.
+    nearby: Box<[(Key, u32); NEARBY]>,
     unwinder: Unwinder<'a>,
 }
 
@@ -52,6 +57,7 @@ impl<'a> Frames<'a> {
             kernel: Layout { number: 1, space: Some(history.kernel), ts: 0 },
             layouts: HashMap::default(),
             places: HashMap::with_capacity(USUAL_PLACES),
+            nearby: Box::new([((0, 0, u32::MAX), 0); NEARBY]),
             unwinder: Unwinder::new(history, finder),
         }
     }
@@ -72,17 +78,18 @@ impl<'a> Frames<'a> {
     #[inline(always)]
     pub fn place(&mut self, layout: Layout, address: u64, batch: &mut SampleBatch<Place>) -> u32 {
         let key = (address as u32, (address >> 32) as u32, layout.number);
-        match self.places.get(&key) {
-            Some(&place) => place,
-            None => {
-                let place = batch.add_place(self.look_up(layout, address));
-                *self.places.entry(key).or_insert(place)
-            }
+        let slot = (key.0 ^ key.0 >> 12 ^ key.2) as usize % NEARBY;
+        if self.nearby[slot].0 != key {
+            self.nearby[slot] = (key, self.far_place(key, layout, address, batch));
         }
+        self.nearby[slot].1
     }
 
     #[inline(never)]
-    fn look_up(&self, layout: Layout, address: u64) -> Place {
+    fn far_place(&mut self, key: Key, layout: Layout, address: u64, batch: &mut SampleBatch<Place>) -> u32 {
+        if let Some(&place) = self.places.get(&key) {
+            return place;
+        }
         let place = match layout.space.and_then(|space| self.history.find(space, address, layout.ts)) {
             Some(target) => Place { module: target.module, address: address.wrapping_add(target.bias) },
             // A frame-pointer chain through code without frame pointers yields any number at all.
@@ -90,7 +97,7 @@ impl<'a> Frames<'a> {
         };
         // Loading here spares the one thread that names places.
         self.history.modules.get(place.module).prepare(self.finder);
-        place
+        *self.places.entry(key).or_insert(batch.add_place(place))
     }
 
     /// Appends the frames, innermost first, and returns whether outer ones are known to be missing.

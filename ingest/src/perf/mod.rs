@@ -32,11 +32,15 @@ use crate::input::Input;
 use crate::kernel;
 use crate::pipeline;
 use crate::sink::Sink;
-use crate::symbols::{Finder, Machine};
+use crate::symbols::{self, Finder, Machine};
 
 pub(crate) const FORMAT: Format = Format { name: "perf", title: "perf.data", recognises: file::has_magic, read };
 
 fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
+    // The first pass keeps only one core busy.
+    if sink.options.kallsyms.is_none() && rayon::current_num_threads() > 1 {
+        symbols::read_kallsyms_ahead();
+    }
     let mut scan = file::scan(input, sink)?;
     scan.events.name_all(&scan.features);
     let features = &scan.features;

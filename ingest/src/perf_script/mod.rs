@@ -5,11 +5,12 @@ mod parsed;
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use tracelake_schema::tables::Thread;
 use tracelake_schema::{Clock, Recorder, Span};
 
 use self::line::{Frame, Heading};
-use self::parsed::Parsed;
+use self::parsed::{Code, Parsed};
 use crate::chunks::{Chunks, text_of, whole_lines};
 use crate::diagnostics::Trouble;
 use crate::error::Result;
@@ -17,9 +18,8 @@ use crate::formats::Format;
 use crate::input::Input;
 use crate::kernel;
 use crate::pipeline;
-use crate::profile::{self, Functions, Profile};
+use crate::profile::{Functions, Profile};
 use crate::sink::Sink;
-use crate::symbols::base_name;
 
 pub(crate) const FORMAT: Format = Format { name: "perf-script", title: "perf script text", recognises, read };
 
@@ -57,8 +57,9 @@ fn after_last_sample(bytes: &[u8]) -> Option<usize> {
 
 #[derive(Default)]
 struct Script {
-    /// By the text of a frame.
-    profile: Profile<String>,
+    profile: Profile<Code>,
+    /// By `Code::name`.
+    functions: HashMap<u64, usize>,
     trace: kernel::Trace,
     lines: u64,
     /// By thread: its process and last name.
@@ -66,7 +67,7 @@ struct Script {
     /// The first clock event; only its samples stand for CPU time.
     timed_event: Option<String>,
     sampled: Option<Span>,
-    /// The idle task or a `-a` on the command line shows that the whole system was recorded.
+    /// The idle task, `-a` on the command line or an unbroken chain of switches shows that the whole system was recorded.
     is_system_wide: bool,
 }
 
@@ -97,13 +98,13 @@ impl Script {
         if parsed.has_times && sink.recording.clock == Clock::Unknown {
             sink.recording.clock = sink.options.clock.unwrap_or(Clock::Perf);
         }
-        let name = |line: &String, functions: &mut Functions| {
-            let frame = Frame::parse(line).unwrap_or_default();
-            functions
-                .number(frame.symbol.unwrap_or(profile::UNKNOWN), &base_name(frame.module.unwrap_or(profile::UNKNOWN)))
+        let name = |code: &Code, functions: &mut Functions| {
+            let (symbol, module) = &parsed.names[&code.name];
+            *self.functions.entry(code.name).or_insert_with(|| functions.number(symbol, module))
         };
         parsed.events.number_stacks(&self.profile.add(parsed.samples, name, &mut sink.rows));
         // With chosen threads only, no switch into one is ever seen.
+        self.is_system_wide |= parsed.events.shows_every_switch();
         if !self.is_system_wide {
             parsed.events.keep_only_departures();
         }
@@ -149,8 +150,10 @@ impl Script {
         }
         let mut locations = self.profile.take_locations();
         locations.sort_unstable_by_key(|(_, location)| *location);
-        for (line, location) in &locations {
-            self.profile.write_location(*location, Frame::parse(line).unwrap_or_default().address, &[], &mut sink.rows);
+        for part in locations.chunks(64 * 1024) {
+            part.iter()
+                .for_each(|(code, location)| self.profile.write_location(*location, code.address, &[], &mut sink.rows));
+            sink.flush()?;
         }
         self.profile.write_functions(&mut sink.rows);
         let total = self.profile.functions.samples() as f64;

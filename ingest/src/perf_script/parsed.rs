@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use tracelake_schema::perf_event;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::line::{Frame, Heading};
 use crate::chunks::{Chunk, text_of, unended_line, whole_lines};
@@ -9,11 +10,21 @@ use crate::diagnostics::{Diagnostics, Trouble, excerpt};
 use crate::error::Place;
 use crate::ftrace;
 use crate::kernel::{Batch, Context, Event, UNKNOWN_CPU};
-use crate::profile::{Sample, SampleBatch};
+use crate::profile::{Sample, SampleBatch, UNKNOWN};
+use crate::symbols::base_name;
+
+/// A frame. There can be millions, so it holds a hash of its names in place of them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Code {
+    pub address: u64,
+    pub name: u64,
+}
 
 #[derive(Default)]
 pub(super) struct Parsed {
-    pub samples: SampleBatch<String>,
+    pub samples: SampleBatch<Code>,
+    /// By `Code::name`: the symbol and the module.
+    pub names: HashMap<u64, (String, String)>,
     pub events: Batch,
     pub comments: Vec<String>,
     pub diagnostics: Diagnostics,
@@ -35,6 +46,18 @@ struct KnownFrame {
     address: u64,
     is_inlined: bool,
 }
+
+/// The text has no flags, so only these on a stack show that an event happened in an interrupt.
+const INTERRUPT_ENTRIES: &[&str] = &[
+    "asm_common_interrupt",
+    "asm_sysvec_",
+    "do_IRQ",
+    "__do_softirq",
+    "handle_softirqs",
+    "el0_interrupt",
+    "el1_interrupt",
+    "gic_handle_irq",
+];
 
 impl Parsed {
     pub fn of(chunk: &Chunk) -> Parsed {
@@ -103,12 +126,21 @@ impl Parsed {
 
     fn frame<'a>(&mut self, line: &'a str, known: &mut HashMap<&'a str, KnownFrame>) -> Option<KnownFrame> {
         let frame = Frame::parse(line)?;
-        let place = self.samples.add_place(line.trim_ascii().to_owned());
+        let place = self.place(&frame);
         Some(*known.entry(line).or_insert(KnownFrame {
             place,
             address: frame.address,
             is_inlined: frame.module == Some("inlined"),
         }))
+    }
+
+    fn place(&mut self, frame: &Frame<'_>) -> u32 {
+        let (symbol, module) = (frame.symbol.unwrap_or(UNKNOWN), frame.module.unwrap_or(UNKNOWN));
+        let name = xxh3_64_with_seed(symbol.as_bytes(), xxh3_64(module.as_bytes()));
+        self.names.entry(name).or_insert_with(|| (symbol.to_owned(), base_name(module)));
+        // Outside every module an address means nothing, and a broken chain yields no end of them.
+        self.samples
+            .add_place(Code { address: if (symbol, module) == (UNKNOWN, UNKNOWN) { 0 } else { frame.address }, name })
     }
 
     fn close<'a>(
@@ -129,7 +161,7 @@ impl Parsed {
             // Without call chains the frame shares the heading's line.
             let leaf =
                 tracepoint.is_none().then(|| known.get(rest).copied().or_else(|| self.frame(rest, known))).flatten();
-            let place = leaf.map_or_else(|| self.samples.add_place(String::new()), |leaf| leaf.place);
+            let place = leaf.map_or_else(|| self.place(&Frame::default()), |leaf| leaf.place);
             self.samples.frames.push(place);
         }
         let (event, index) = (event.unwrap_or("samples"), self.samples.samples.len());
@@ -149,6 +181,10 @@ impl Parsed {
         self.samples.samples.push(sample);
         self.has_times |= ts.is_some();
         if let Some((name, ts)) = tracepoint.zip(ts).filter(|_| !rest.is_empty()) {
+            let symbol = |place: &u32| &self.names[&self.samples.places[*place as usize].name].0;
+            let mut symbols = self.samples.frames[first_frame..].iter().map(symbol);
+            let in_interrupt = name.starts_with("sched_wak")
+                && symbols.any(|symbol| INTERRUPT_ENTRIES.iter().any(|entry| symbol.starts_with(entry)));
             let mut fields = Vec::new();
             ftrace::split_fields(name, rest, &mut fields);
             let context = Context {
@@ -157,7 +193,7 @@ impl Parsed {
                 tid: tid.unwrap_or(0),
                 pid,
                 stack: Some(index as u32),
-                in_interrupt: false,
+                in_interrupt,
             };
             if let Err(malformed) = self.events.push(&Event { context, comm: Some(comm), name, fields: &fields }) {
                 self.diagnostics.note(Trouble::BadRecord, Place::Line(line), format!("{name}: {malformed}"));

@@ -62,7 +62,7 @@ impl Kernel {
         };
         let running = || {
             this_machine::runs_kernel(&finder.machine, self.build_id.as_deref()).then_some(())?;
-            of_this_boot(&std::fs::read_to_string("/proc/kallsyms").ok()?)
+            of_this_boot(this_machine::kallsyms()?)
         };
         let mut vouched_for = finder.given_kallsyms.iter().chain(&self.recorded_kallsyms);
         let traced = || finder.traced_kallsyms.iter().find_map(|text| of_this_boot(text));
@@ -77,16 +77,14 @@ impl Kernel {
             return None;
         }
         let (mut table, shift) = (SymbolTable::default(), shift.unwrap_or(0));
-        for line in lines(kallsyms)
-            .filter(|line| line.address != 0 && (shift == 0 || !line.is_in_module) && !line.name.starts_with('$'))
-        {
-            let binding = match line.kind {
-                b'T' => Binding::Global,
-                b't' => Binding::Local,
-                b'W' | b'w' => Binding::Weak,
-                _ => continue,
-            };
-            table.add(line.address.wrapping_add(shift), 0, binding, line.name.as_bytes());
+        let is_usable =
+            |line: &Line<'_>| line.address != 0 && (shift == 0 || !line.is_in_module) && !line.name.starts_with('$');
+        let mut code = lines(kallsyms).filter(|line| b"TtWw".contains(&line.kind) && is_usable(line)).peekable();
+        while let Some(line) = code.next() {
+            // Of several names for one address, perf shows the last.
+            if code.peek().is_none_or(|next| next.address != line.address) {
+                table.add(line.address.wrapping_add(shift), 0, Binding::Global, line.name.as_bytes());
+            }
         }
         (!table.is_empty()).then(|| table.sorted())
     }

@@ -21,6 +21,7 @@ pub(crate) use self::binary::UnwindTables;
 pub(crate) use self::finder::Finder;
 pub(crate) use self::kernel::kernel_address;
 pub(crate) use self::modules::{Modules, base_name};
+pub(crate) use self::this_machine::read_kallsyms_ahead;
 
 /// An offset in a module's file or, in the kernel and in generated code, an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

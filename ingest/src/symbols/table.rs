@@ -60,7 +60,7 @@ impl SymbolTable {
     }
 
     pub fn sorted(mut self) -> SymbolTable {
-        self.entries.sort_unstable_by_key(|entry| entry.start);
+        self.entries.sort_by_key(|entry| entry.start);
         self
     }
 
@@ -95,13 +95,7 @@ impl SymbolTable {
         }
         aliases.min_by_key(|&index| {
             let (entry, name) = (&self.entries[index], self.name(index));
-            (
-                entry.size == 0,
-                entry.binding,
-                name.iter().take_while(|&&byte| byte == b'_').count(),
-                Reverse(name.len()),
-                entry.name,
-            )
+            (entry.size == 0, entry.binding, name.iter().take_while(|&&byte| byte == b'_').count(), Reverse(name.len()))
         })
     }
 

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::Machine;
 use super::elf::Elf;
@@ -21,6 +22,18 @@ pub(super) fn runs_kernel(recorded: &Machine<'_>, build_id: Option<&[u8]>) -> bo
                     .is_some_and(|release| rustix::system::uname().release().to_bytes() == release.as_bytes())
         }
     }
+}
+
+pub(super) fn kallsyms() -> Option<&'static str> {
+    static TEXT: OnceLock<Option<String>> = OnceLock::new();
+    TEXT.get_or_init(|| fs::read_to_string("/proc/kallsyms").ok()).as_deref()
+}
+
+/// The kernel takes tens of milliseconds to print its symbols, which another core can spend in advance.
+pub(crate) fn read_kallsyms_ahead() {
+    rayon::spawn(|| {
+        kallsyms();
+    });
 }
 
 /// The vDSO is in no file, but every process has the kernel's copy.

@@ -89,3 +89,24 @@ impl Container {
         outcome.map_err(|cause| Fault::damaged(place, format!("cannot decompress: {cause}")))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_zlib_chunk_is_inflated() {
+        // `zlib.compress(b"tracing" * 3)` in Python.
+        let data = b"\x78\x9c\x2b\x29\x4a\x4c\xce\xcc\x4b\x2f\x41\xa1\x00\x60\x72\x08\xb9";
+        let chunk = [&(data.len() as u32).to_be_bytes()[..], &21u32.to_be_bytes(), data].concat();
+        let file = Container {
+            file: tempfile::tempfile().unwrap(),
+            length: 0,
+            order: Order::Big,
+            compression: Compression::Zlib,
+        };
+        let mut out = Vec::new();
+        file.decompress(&mut Order::Big.read(&chunk), 0, &mut out).unwrap();
+        assert_eq!(out, b"tracing".repeat(3));
+    }
+}

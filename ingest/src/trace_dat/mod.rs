@@ -81,7 +81,6 @@ struct Decoded {
 
 fn decode(run: &Run, container: &Container, header: &Header, options: &Options) -> Result<Decoded> {
     let (mut out, place) = (Decoded::default(), Place::Byte(run.offset));
-    let mut decoder = Decoder::new(&header.preamble.layouts);
     let lose = |out: &mut Decoded, ts: u64| {
         let ts = header.timebase.nanoseconds(ts, run.cpu, options).unwrap_or(run.first_ts);
         out.batch.signal(Context { ts, cpu: run.cpu, ..Context::default() }, What::Lost);
@@ -94,6 +93,7 @@ fn decode(run: &Run, container: &Container, header: &Header, options: &Options) 
         }
         pages => pages?,
     };
+    let mut decoder = Decoder::new(&header.preamble.layouts);
     out.batch = Batch::with_capacity(pages.len() / 40);
     for bytes in pages.chunks(run.page_size) {
         let Some(mut page) = Page::open(header.preamble.order.read(bytes), header.preamble.commit_size) else {

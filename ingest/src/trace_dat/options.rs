@@ -49,7 +49,10 @@ impl Header {
                     .fold(self.lost_events, u64::saturating_add);
             }
             option::UNAME => self.uname = content.text().into_owned(),
-            option::CPU_COUNT => self.cpus = self.cpus.max(content.u32().filter(|&cpus| cpus <= MAX_CPUS)? as usize),
+            // GPUVis's fork of trace-cmd uses this number for something longer.
+            option::CPU_COUNT if content.rest.len() == 4 => {
+                self.cpus = self.cpus.max(content.u32().filter(|&cpus| cpus <= MAX_CPUS)? as usize)
+            }
             option::BUFFER | option::PAGE_HEADER..=option::BUFFER_TEXT => {
                 self.pointers.push((id, content.rest.to_vec()))
             }

@@ -1,15 +1,12 @@
-//! Decodes a tracepoint's record by its `format` description.
+//! Where each field of a tracepoint's record is, from its `format` description.
 
-use std::fmt::Write;
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use tracelake_schema::Value;
 
 use crate::bytes::Bytes;
 use crate::chunks::text_of;
-use crate::kernel::{Batch, Context, Event, MARKER_EVENT, Malformed};
+use crate::kernel::{MARKER_EVENT, is_known};
 
 /// By event id. A kernel has thousands of events and a trace uses few, so each is parsed on first use.
 #[derive(Default)]
@@ -26,28 +23,31 @@ struct Description {
     layout: OnceLock<Layout>,
 }
 
-struct Layout {
-    fields: Vec<FieldLayout>,
+pub(super) struct Layout {
+    pub fields: Vec<FieldLayout>,
     /// The letters of `prev_state`, whose bits differ between kernels.
     state_letters: Vec<(u64, String)>,
+    /// Each value of `prev_state` that today's kernels give, spelled.
+    pub usual_states: Vec<String>,
 }
 
-struct FieldLayout {
-    name: String,
+pub(super) struct FieldLayout {
+    pub name: String,
     offset: u64,
-    size: u64,
-    shape: Shape,
+    pub size: u64,
+    pub shape: Shape,
     place: Place,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shape {
+pub(super) enum Shape {
     Signed,
     Unsigned,
     Pointer,
     Text,
     /// Shown in hexadecimal.
     Array,
+    Device,
     TaskState,
     /// The address of a format string, then its arguments.
     Printk,
@@ -88,6 +88,16 @@ impl Layouts {
         self.strings.extend(printk_formats.lines().filter_map(entry));
     }
 
+    #[inline]
+    pub(super) fn event(&self, id: u16) -> Option<(&str, &Layout)> {
+        let description = self.events.get(&id.into())?;
+        Some((&description.name, description.layout.get_or_init(|| Layout::parse(description))))
+    }
+
+    pub(super) fn string_at(&self, address: u64) -> Option<&str> {
+        self.strings.get(&address).map(String::as_str)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.events.is_empty()
     }
@@ -104,8 +114,11 @@ pub(super) fn attribute<T: std::str::FromStr>(line: &str, key: &str) -> Option<T
 
 impl Layout {
     fn parse(description: &Description) -> Layout {
-        let fields =
-            description.text.lines().filter_map(FieldLayout::parse).filter(|field| !field.name.starts_with("common_"));
+        let fields = description
+            .text
+            .lines()
+            .filter_map(|line| FieldLayout::parse(line, description))
+            .filter(|field| !field.name.starts_with("common_") && field.name != "__syscall_nr");
         // The address of the code that wrote a marker is always the same, and text does not show it.
         let mut fields: Vec<_> =
             fields.filter(|field| description.name != MARKER_EVENT || field.name != "ip").collect();
@@ -129,23 +142,28 @@ impl Layout {
             let state = fields.iter_mut().find(|field| field.name == "prev_state" && !state_letters.is_empty());
             state.into_iter().for_each(|field| field.shape = Shape::TaskState);
         }
-        Layout { fields, state_letters }
+        let mut layout = Layout { fields, state_letters, usual_states: Vec::new() };
+        if !layout.state_letters.is_empty() {
+            layout.usual_states = (0..=0x100).map(|bits| layout.state(bits)).collect();
+        }
+        layout
     }
 
-    fn write_state(&self, bits: u64, out: &mut String) {
+    pub fn state(&self, bits: u64) -> String {
         let mut letters = self.state_letters.iter().filter(|(bit, _)| bits & bit != 0).map(|(_, letter)| letter);
-        out.push_str(letters.next().map_or("R", |letter| letter));
+        let mut out = letters.next().map_or("R", |letter| letter).to_owned();
         letters.for_each(|letter| out.extend(["|", letter]));
         // The first bit past the lettered ones marks preemption.
         if bits & !self.state_letters.iter().fold(0, |all, (bit, _)| all | bit) != 0 {
             out.push('+');
         }
+        out
     }
 }
 
 impl FieldLayout {
     /// `field:char comm[16]; offset:8; size:16; signed:1;`
-    fn parse(line: &str) -> Option<FieldLayout> {
+    fn parse(line: &str, description: &Description) -> Option<FieldLayout> {
         let declaration = line.trim().strip_prefix("field:")?.split(';').next()?.trim();
         let is_array = declaration.ends_with(']');
         let declaration = if is_array { declaration.rsplit_once('[')?.0.trim_end() } else { declaration };
@@ -162,7 +180,10 @@ impl FieldLayout {
         let shape = match is_single {
             false if kind.contains("char") && !kind.contains("unsigned") && !kind.contains('*') => Shape::Text,
             false => Shape::Array,
-            true if kind.contains('*') => Shape::Pointer,
+            // The known events spell theirs without an allocation.
+            true if kind.trim() == "dev_t" && !is_known(&description.name) => Shape::Device,
+            // Text shows every argument of a system call as a number.
+            true if kind.contains('*') && description.system != "syscalls" => Shape::Pointer,
             true if attribute(line, "signed:") == Some(1) => Shape::Signed,
             true => Shape::Unsigned,
         };
@@ -170,7 +191,7 @@ impl FieldLayout {
     }
 
     #[inline]
-    fn bytes<'a>(&self, record: Bytes<'a>) -> Option<Bytes<'a>> {
+    pub fn bytes<'a>(&self, record: Bytes<'a>) -> Option<Bytes<'a>> {
         let mut field = record.at(self.offset)?;
         match self.place {
             Place::Fixed => field.take(self.size),
@@ -180,81 +201,5 @@ impl FieldLayout {
                 (if is_relative { field } else { record }).at(word & 0xffff)?.take(word >> 16)
             }
         }
-    }
-}
-
-/// Holds the buffers that one thread needs to decode records.
-pub(crate) struct Decoder<'a> {
-    layouts: &'a Layouts,
-    text: String,
-    cells: Vec<Result<i64, Range<usize>>>,
-}
-
-impl<'a> Decoder<'a> {
-    pub fn new(layouts: &'a Layouts) -> Decoder<'a> {
-        Decoder { layouts, text: String::new(), cells: Vec::new() }
-    }
-
-    /// A record begins with its event's id (16 bits), flags, preemption count and thread (32 bits).
-    #[inline]
-    pub fn push(
-        &mut self,
-        record: Bytes<'_>,
-        mut context: Context,
-        comm: Option<&str>,
-        batch: &mut Batch,
-    ) -> Result<(), Malformed> {
-        const IN_INTERRUPT: u8 = 0x08 | 0x10 | 0x40;
-        let mut header = record;
-        let description =
-            header.u16().and_then(|id| self.layouts.events.get(&id.into())).ok_or(Malformed::Undescribed)?;
-        context.in_interrupt = header.u8().is_some_and(|flags| flags & IN_INTERRUPT != 0);
-        let layout = description.layout.get_or_init(|| Layout::parse(description));
-        self.text.clear();
-        self.cells.clear();
-        for field in &layout.fields {
-            let cell = field.bytes(record).and_then(|bytes| self.cell(field, layout, bytes));
-            self.cells.push(cell.ok_or(Malformed::Fields)?);
-        }
-        let value = |cell: &Result<i64, Range<usize>>| {
-            cell.clone().map_or_else(|text| Value::Text(&self.text[text]), Value::Int)
-        };
-        let fields: smallvec::SmallVec<[_; 12]> =
-            layout.fields.iter().zip(&self.cells).map(|(field, cell)| (field.name.as_str(), value(cell))).collect();
-        batch.push(&Event { context, comm, name: &description.name, fields: &fields })
-    }
-
-    /// A number, or a range of `self.text`.
-    #[inline]
-    fn cell(
-        &mut self,
-        field: &FieldLayout,
-        layout: &Layout,
-        mut bytes: Bytes<'_>,
-    ) -> Option<Result<i64, Range<usize>>> {
-        let (start, size) = (self.text.len(), field.size as usize);
-        match field.shape {
-            Shape::Unsigned => return Some(Ok(bytes.unsigned(size)? as i64)),
-            Shape::Signed => {
-                let spare_bits = 64 - 8 * size;
-                return Some(Ok(((bytes.unsigned(size)? << spare_bits) as i64) >> spare_bits));
-            }
-            Shape::Text => self.text.push_str(&bytes.text()),
-            Shape::TaskState => layout.write_state(bytes.unsigned(size)?, &mut self.text),
-            Shape::Pointer => {
-                let address = bytes.unsigned(size)?;
-                match self.layouts.strings.get(&address) {
-                    Some(text) => self.text.push_str(text),
-                    None => write!(self.text, "{address:#x}").ok()?,
-                }
-            }
-            Shape::Printk => {
-                let format =
-                    self.layouts.strings.get(&bytes.unsigned(size)?).map_or("[unknown format]", String::as_str);
-                super::printk::format(format, bytes, size, &mut self.text);
-            }
-            Shape::Array => bytes.rest.iter().try_for_each(|byte| write!(self.text, "{byte:02x}")).ok()?,
-        }
-        Some(Err(start..self.text.len()))
     }
 }

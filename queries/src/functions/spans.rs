@@ -99,7 +99,7 @@ mod tests {
             let (a, b) = (normalise(raw.clone(), 0), normalise(other, 0));
             assert_eq!(
                 instants(&a),
-                (0..64).filter(|&instant| depth_at(instant) > 0).map(|instant| 1 << instant).sum()
+                (0..64).filter(|&instant| depth_at(instant) > 0).map(|instant| 1 << instant).sum::<u64>()
             );
             assert_eq!(instants(&intersect(&a, &b)), instants(&a) & instants(&b));
             assert_eq!(instants(&except(&a, &b)), instants(&a) & !instants(&b));

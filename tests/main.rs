@@ -1,0 +1,20 @@
+//! End-to-end tests: each runs the `tracelake` binary as a user would.
+//!
+//! Expected figures come from another tool, named beside them, or are known by construction.
+
+mod bad_input;
+mod block_io;
+mod chrome;
+mod csv;
+mod docs;
+mod gpu;
+mod kernel;
+mod perf;
+mod profiles;
+mod reports;
+mod result;
+mod sql;
+mod support;
+mod symbols;
+mod timeline;
+mod trace_dat;

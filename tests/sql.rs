@@ -1,0 +1,89 @@
+//! `tracelake sql`.
+
+use std::fs;
+
+use crate::support::{Lake, assert_says};
+
+#[test]
+fn json_has_exact_numbers_nulls_and_every_column() {
+    let lake = Lake::of("@cuda/four-streams");
+    let json = lake
+        .query("SELECT a.n, b.n, NULL AS none FROM (SELECT 1798880848320038733 AS n) a, (SELECT 'x\"' AS n) b", "json")
+        .stdout;
+    assert_eq!(json, "[\n{\"n\":1798880848320038733,\"n_2\":\"x\\\"\",\"none\":null}\n]\n");
+    assert_eq!(lake.query("SELECT * FROM samples", "json").stdout, "[]\n");
+    assert_eq!(lake.query("SELECT ts, dur FROM interrupts", "csv").stdout, "ts,dur\n");
+}
+
+#[test]
+fn a_query_cannot_change_the_result() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    for statement in [
+        "INSERT INTO tasks SELECT * FROM tasks",
+        "DELETE FROM tasks",
+        "COPY tasks TO 'result/tasks/more.parquet'",
+        "EXPLAIN ANALYZE COPY tasks TO 'result/tasks/more.parquet'",
+        "DROP TABLE tasks",
+        "CREATE OR REPLACE VIEW hotspots AS SELECT 1",
+        "SET datafusion.runtime.temp_directory = 'result/tasks'",
+    ] {
+        assert_eq!(lake.query(statement, "csv").code, Some(1), "{statement}");
+    }
+    for path in ["result/manifest.json", "result/tasks/more.parquet", "result/../result/tasks/x"] {
+        lake.refuses(&format!("report tasks -r result -o {path}"), 2, "would change the result");
+    }
+    assert_eq!(lake.number("SELECT count(*) FROM tasks"), 7);
+    assert_eq!(fs::read_dir(lake.path("result/tasks")).unwrap().count(), 1);
+}
+
+#[test]
+fn a_script_can_define_views_and_write_parquet() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    lake.write(
+        "script.sql",
+        "\u{feff}CREATE VIEW frames AS SELECT * FROM tasks WHERE kind = 'frame';\r\nSELECT name, dur FROM frames;",
+    );
+    lake.stdout("sql -r result -f script.sql --format parquet -o frames.parquet");
+    assert_eq!(lake.sql("CREATE EXTERNAL TABLE saved STORED AS PARQUET LOCATION 'frames.parquet'; SELECT count(*), sum(dur) FROM saved"), "4, 81000000");
+    // A query that fails leaves an earlier output file as it was.
+    let before = fs::read(lake.path("frames.parquet")).unwrap();
+    lake.write("script.sql", "SELECT nothing FROM tasks");
+    lake.refuses("sql -r result -f script.sql -o frames.parquet", 1, "nothing");
+    assert_eq!(fs::read(lake.path("frames.parquet")).unwrap(), before);
+}
+
+#[test]
+fn plain_sql_for_an_overlap_uses_the_overlap_join() {
+    let lake = Lake::of("@cuda/phases");
+    let query = "SELECT t.name, count(*) FROM samples s JOIN tasks t ON s.ts >= t.ts AND s.ts < t.ts + t.dur
+        WHERE t.domain IS NULL AND s.module = 'libstage.so' GROUP BY 1 ORDER BY 1";
+    assert_says(&lake.query(&format!("EXPLAIN {query}"), "text").stdout, &["OverlapJoinExec"]);
+    assert_eq!(lake.sql(query), "load, 700; train, 1001");
+}
+
+#[test]
+fn text_from_a_trace_stays_text() {
+    let lake = Lake::with(
+        "name,start_tsc.QPC,end_tsc\n".replace("QPC", "MONO")
+            + "=HYPERLINK(1),1,2\n\x1b[2Jx'; DROP TABLE tasks; --,3,5\n",
+    );
+    assert_says(&lake.report("tasks --format csv"), &[",'=HYPERLINK(1),"]);
+    assert_eq!(lake.query("SELECT -1 AS n, '-1' AS text", "csv").stdout, "n,text\n-1,'-1\n");
+    for text in [lake.report("tasks"), lake.query("SELECT name FROM tasks", "text").stdout] {
+        assert!(text.contains("\\u{1b}[2J") && !text.contains('\x1b'), "{text}");
+    }
+    let mut filtered = lake.command("report tasks -r result --format csv --filter");
+    assert_says(
+        &crate::support::outcome(filtered.arg("name=\x1b[2Jx'; DROP TABLE tasks; --")).stdout,
+        &["DROP TABLE tasks; --,1,2,"],
+    );
+}
+
+#[test]
+fn a_query_that_is_too_deep_or_too_long_is_refused() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    lake.write("deep.sql", format!("SELECT {}1{}", "(".repeat(5000), ")".repeat(5000)));
+    lake.refuses("sql -r result -f deep.sql", 1, "RecursionLimitExceeded");
+    lake.write("long.sql", " ".repeat(3 << 20));
+    lake.refuses("sql -r result -f long.sql", 1, "past the limit of 1024 KiB");
+}
