@@ -25,7 +25,7 @@ def main(tracelake: str, result: Path) -> int:
         files = f"{result}/{table}/*.parquet"
         ours = json.loads(run("sql", "--format", "json", f"SELECT * FROM {table}"))
         expected = sorted(repr(list(row.values())) for row in ours)
-        readings = {"DuckDB": duckdb.sql(f"FROM '{files}'").fetchall(), "Polars": polars.read_parquet(files).rows()}
+        readings = {"DuckDB": duckdb.execute(f"FROM '{files}'").fetchall(), "Polars": polars.read_parquet(files).rows()}
         for engine, rows in readings.items():
             if sorted(repr(list(row)) for row in rows) != expected:
                 print(f"FAIL {engine} reads other rows from {table}")

@@ -140,7 +140,7 @@ def interval_csv() -> Case:
         theirs = f"SELECT name, {start}, end_tsc - {start}, pid, tid FROM '{parquet}'"
         ours = f"SELECT name, ts, dur, pid, tid FROM '{RESULT}/tasks/*.parquet'"
         differing = f"SELECT count(*) FROM (({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}))"
-        expect("rows that differ", duckdb.sql(differing).fetchall(), [(0,)])
+        expect("rows that differ", duckdb.execute(differing).fetchall(), [(0,)])
         return "every row, as DuckDB reads both files"
 
     return Case("Python Polars", 1, imported(source), python(script, source, parquet, product=parquet), check)

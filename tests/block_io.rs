@@ -33,7 +33,8 @@ fn functions_are_credited_with_the_requests_that_they_asked_for() {
 
 #[test]
 fn merges_splits_requeues_flushes_and_discards() {
-    let cases: [(&[(i64, i32, &str, &str)], &str); 5] = [
+    type Line = (i64, i32, &'static str, &'static str);
+    let cases: [(&[Line], &str); 5] = [
         (
             &[
                 (1, 1, "bio_queue", "W 16 8"),
