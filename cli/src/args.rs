@@ -57,6 +57,9 @@ pub struct ImportArgs {
     /// Ticks per second, for inputs whose clock counts ticks
     #[arg(long, value_name = "HZ", value_parser = parse_rate)]
     pub tick_rate: Option<u64>,
+    /// The time between two rows of intel_gpu_top's CSV: its -s
+    #[arg(long, value_name = "DURATION", value_parser = parse_length)]
+    pub period: Option<i64>,
     /// Fail on a cut or damaged input, in place of keeping what is whole
     #[arg(long)]
     pub strict: bool,
@@ -122,6 +125,12 @@ pub struct Thresholds {
     /// Block requests over this are slow [default: 30ms]
     #[arg(long, value_name = "DURATION", value_parser = parse_length)]
     io_slow: Option<i64>,
+    /// Frames below this many per second are slow [default: 40]
+    #[arg(long, value_name = "FPS", value_parser = parse_frame_rate)]
+    slow_frames_threshold: Option<f64>,
+    /// Frames above this many per second are fast [default: 100]
+    #[arg(long, value_name = "FPS", value_parser = parse_frame_rate)]
+    fast_frames_threshold: Option<f64>,
     /// The smallest branch that top-down shows [default: 0.5]
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_percent: Option<f64>,
@@ -137,6 +146,8 @@ impl Thresholds {
             io_bound_percent: self.io_bound.unwrap_or(usual.io_bound_percent),
             io_fast_ns: self.io_fast.unwrap_or(usual.io_fast_ns.min(self.io_slow.unwrap_or(i64::MAX))),
             io_slow_ns: self.io_slow.unwrap_or(usual.io_slow_ns.max(self.io_fast.unwrap_or(0))),
+            slow_frame_rate: self.slow_frames_threshold.unwrap_or(usual.slow_frame_rate),
+            fast_frame_rate: self.fast_frames_threshold.unwrap_or(usual.fast_frame_rate),
             min_percent: self.min_percent.unwrap_or(usual.min_percent),
             ..usual
         };
@@ -144,6 +155,9 @@ impl Thresholds {
             () if settings.io_fast_ns > settings.io_slow_ns => "--io-fast must not be above --io-slow",
             () if settings.gpu_mixed_percent > settings.gpu_bound_percent => {
                 "--gpu-mixed must not be above --gpu-bound"
+            }
+            () if settings.slow_frame_rate >= settings.fast_frame_rate => {
+                "--slow-frames-threshold must be below --fast-frames-threshold"
             }
             () if settings.io_bound_percent <= 50.0 => "--io-bound must be above 50",
             () => return Ok(settings),
@@ -222,6 +236,10 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|percent| (0.0..=100.0).contains(percent))
         .ok_or("give a number from 0 to 100")
+}
+
+fn parse_frame_rate(text: &str) -> Result<f64, &'static str> {
+    text.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0).ok_or("write a number above 0")
 }
 
 fn parse_length(text: &str) -> Result<i64, String> {

@@ -22,6 +22,7 @@ pub fn run(args: ImportArgs) -> Result<()> {
         clock: args.clock,
         offset_ns: args.offset,
         tick_rate: args.tick_rate,
+        period_ns: args.period,
         strict: args.strict,
     };
     let path = args.result.clone().map_or_else(|| create_next_result(Path::new(".")), Ok)?;

@@ -26,6 +26,10 @@ pub enum Fault {
     PastLimit { place: Place, what: &'static str, limit: String },
     #[error("its clock counts ticks; give the ticks per second with --tick-rate")]
     NeedsTickRate,
+    #[error("intel_gpu_top's CSV has no times; give the time between its rows with --period, or record with -J")]
+    NeedsPeriod,
+    #[error("this is {what}, which has no times; {remedy}")]
+    Timeless { what: &'static str, remedy: &'static str },
     #[error("--kallsyms {path}: {cause}; copy /proc/kallsyms as root, in the boot of the recording")]
     Kallsyms { path: PathBuf, cause: String },
     #[error("no record in it is whole: {0}; record or copy it again")]

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::input::Input;
 use crate::sink::Sink;
-use crate::{chrome, csv, ftrace, perf, perf_script, trace_dat};
+use crate::{chrome, csv, ftrace, gpu_top, media, perf, perf_script, trace_dat};
 
 pub(crate) struct Format {
     /// For `sources.format`.
@@ -15,8 +15,18 @@ pub(crate) struct Format {
 }
 
 /// Formats with a magic number come first.
-const FORMATS: &[Format] =
-    &[perf::FORMAT, trace_dat::FORMAT, chrome::FORMAT, ftrace::FORMAT, csv::FORMAT, perf_script::FORMAT];
+const FORMATS: &[Format] = &[
+    perf::FORMAT,
+    trace_dat::FORMAT,
+    chrome::FORMAT,
+    gpu_top::JSON,
+    gpu_top::CSV,
+    media::vpl_log::FORMAT,
+    media::tracer_log::FORMAT,
+    ftrace::FORMAT,
+    csv::FORMAT,
+    perf_script::FORMAT,
+];
 
 pub(crate) fn recognise(head: &[u8]) -> Option<&'static Format> {
     FORMATS.iter().find(|format| (format.recognises)(head))

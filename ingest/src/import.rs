@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::formats::{self, Format};
 use crate::input::Input;
 use crate::sink::Sink;
-use crate::{Error, Fault, Options, Progress, kernel_names, perf};
+use crate::{Error, Fault, Options, Progress, kernel_names, media, perf};
 
 pub struct Outcome {
     pub result: ResultDir,
@@ -35,19 +35,27 @@ pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &d
     let transaction = Transaction::begin(result, || progress.waiting())?;
     let mut importer =
         Importer { earlier: transaction.sources().cloned().collect(), transaction, progress, kallsyms: Vec::new() };
-    let (mut imported, mut skipped) = (Vec::new(), Vec::new());
+    let (mut imported, mut skipped, mut timeless) = (Vec::new(), Vec::new(), None);
     for candidate in candidates {
         let path = candidate.path;
         let input = Input::open(&path, progress).map_err(|fault| fault.of(&path))?;
-        match (formats::recognise(&input.head), input.refusal()) {
+        let found = match media::timeless::refusal(&input.head) {
+            Some(fault) => (None, fault),
+            None => (formats::recognise(&input.head), input.refusal()),
+        };
+        match found {
             (Some(format), _) => imported.push(importer.read(format, input, options).map_err(|fault| fault.of(&path))?),
             (None, Fault::Empty | Fault::UnknownFormat) if candidate.may_skip => skipped.push(path),
+            (None, fault @ Fault::Timeless { .. }) if candidate.may_skip => {
+                timeless.get_or_insert(fault.of(&path));
+                skipped.push(path);
+            }
             (None, fault) => return Err(fault.of(path)),
         }
     }
     if imported.is_empty() {
         let names: Vec<_> = inputs.iter().map(|input| input.display().to_string()).collect();
-        return Err(Error::NothingToImport(names.join(", ")));
+        return Err(timeless.unwrap_or_else(|| Error::NothingToImport(names.join(", "))));
     }
     importer.transaction.mark_host_aliases();
     for (path, before, options) in kernel_names::to_read_again(importer.transaction.sources(), &importer.kallsyms) {

@@ -13,6 +13,8 @@ pub struct Options {
     pub offset_ns: Option<i64>,
     /// Ticks per second, for inputs whose clock counts ticks.
     pub tick_rate: Option<u64>,
+    /// The time between two rows, for inputs that have no times.
+    pub period_ns: Option<i64>,
     /// Makes a cut or damaged input a failure.
     pub strict: bool,
 }

@@ -34,6 +34,11 @@ impl Sink<'_> {
         self.rows.push(Coverage { ts: span.start, dur: span.dur(), kind });
     }
 
+    pub fn covers_media(&mut self, span: Span) {
+        self.recording.has_media = true;
+        self.covers("media", span);
+    }
+
     pub fn platform_fact(&mut self, name: &str, scope: Option<&str>, text: &str) {
         let value = text.parse::<u32>().ok().map(f64::from);
         self.rows.push(Metric { section: "platform", scope, name, value, unit: None, text: Some(text) });

@@ -166,11 +166,12 @@ impl Report {
             )),
             None => None,
         };
-        let has_data = self.tables.iter().any(|table| result.has_rows(table));
+        let has_data = self.tables.iter().any(|table| has(result, table));
         let is_regrouped = |section: &Section| regrouped.as_ref().is_some_and(|(view, _)| *view == section.view);
-        let applicable = self.sections.iter().filter(|section| {
-            named.contains(&section.view) || section.needs.is_none_or(|table| result.has_rows(table))
-        });
+        let applicable = self
+            .sections
+            .iter()
+            .filter(|section| named.contains(&section.view) || section.needs.is_none_or(|table| has(result, table)));
         let (shown, more): (Vec<_>, Vec<_>) = applicable.partition(|section| match named.is_empty() {
             true => !request.is_for_text || has_data && (!section.is_optional || is_regrouped(section)),
             false => named.contains(&section.view),
@@ -209,11 +210,8 @@ impl Report {
             let session = session.clone();
             in_parallel(async move { session.view(name, None).await })
         };
-        let findings = self
-            .findings
-            .iter()
-            .filter(|(_, table)| session.catalog.result.has_rows(table))
-            .map(|(name, _)| view(name));
+        let findings =
+            self.findings.iter().filter(|(_, table)| has(&session.catalog.result, table)).map(|(name, _)| view(name));
         let (findings, caveats) = futures::try_join!(try_join_all(findings.collect::<Vec<_>>()), view("caveats"))?;
 
         let mut notes = Vec::new();
@@ -243,6 +241,16 @@ impl Report {
         let mut seen = BTreeSet::new();
         notes.retain(|note| seen.insert((note.timeline, note.text.clone())));
         Ok(notes)
+    }
+}
+
+/// Stands in place of a table's name for the tasks of a media library.
+pub(crate) const MEDIA: &str = "media";
+
+fn has(result: &ResultDir, table: &str) -> bool {
+    match table {
+        MEDIA => result.manifest().sources.iter().any(|source| source.recording.has_media),
+        _ => result.has_rows(table),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The registry of reports.
 
-use crate::report::{Grouping, Report, Section};
+use crate::report::{Grouping, MEDIA, Report, Section};
 
 const fn table(view: &'static str, title: &'static str, columns: &'static str) -> Section {
     Section { view, title, columns, needs: None, is_optional: false, is_ranked: false }
@@ -31,6 +31,16 @@ const GPU_PHASES: Section = ranking(
     "CPU or GPU, by phase",
     "name device bound cause start_ns elapsed_ns gpu_busy_ns percent:busy_share max_speedup",
 );
+const GPU_COUNTERS: Section =
+    table("gpu_counters", "GPU counters", "scope name pid unit mean min max busy_ns").with("counters");
+const MEDIA_STAGES: Section = table(
+    "media_stages",
+    "Media stages",
+    "stage calls frames frames_per_s work_ns wait_ns latency_ns:mean_latency p99_ns max_ns",
+);
+const TRACER_TOTALS: Section =
+    ranking("media_calls", "Calls in mfx-tracer's log", "total_ns count mean_ns not_ok name");
+const TASK_TOTALS: Section = ranking("task_totals", "Tasks", "total_ns self_ns count mean_ns max_ns name");
 const IO_VERDICT: Section =
     table("io_verdict", "I/O or compute", "bound io_ns compute_ns overlap_ns idle_ns io_wait_ns max_speedup");
 const IO_PHASES: Section = ranking(
@@ -64,6 +74,8 @@ const SAMPLE_KEYS: &[&str] = &[
 const BY_SAMPLE: Option<Grouping> =
     Some(Grouping { slot: "samples_by", view: "hotspots", default: &["module", "function"], keys: SAMPLE_KEYS });
 
+const TO_RECORD_GPU: &str = "Import a trace of PyTorch's profiler, unitrace or the OpenCL Intercept Layer, or record the GPU driver's tracepoints.";
+
 const OF_SAMPLES: Report = Report {
     name: "",
     about: "",
@@ -85,6 +97,9 @@ pub const REPORTS: &[Report] = &[
         tables: &["samples", "gpu_tasks", "io_requests", "tasks", "thread_states", "interrupts", "sources"],
         findings: &[
             ("_gpu_findings", "gpu_tasks"),
+            ("_gpu_findings", MEDIA),
+            ("_media_findings", MEDIA),
+            ("_gpu_counter_findings", "counters"),
             ("_hidden_hotspot_findings", "gpu_tasks"),
             ("_io_findings", "io_requests"),
             ("_hotspot_findings", "samples"),
@@ -99,6 +114,9 @@ pub const REPORTS: &[Report] = &[
                 "device total_ns percent samples module function",
             )
             .with("gpu_tasks"),
+            GPU_COUNTERS,
+            MEDIA_STAGES.with(MEDIA),
+            TRACER_TOTALS.with(MEDIA),
             IO_VERDICT.with("io_requests"),
             IO_PHASES.with("io_requests"),
             IO_DEVICES.with("io_requests"),
@@ -217,14 +235,34 @@ pub const REPORTS: &[Report] = &[
     Report {
         name: "cpugpu-concurrency",
         about: "Whether the CPU or the GPU holds the run back, and why",
-        tables: &["gpu_tasks"],
-        to_record: "Record with PyTorch's profiler (CPU and CUDA activities), and import the file that `export_chrome_trace` writes.",
-        findings: &[("_gpu_findings", "gpu_tasks"), ("_hidden_hotspot_findings", "samples")],
+        tables: &["gpu_tasks", MEDIA],
+        to_record: TO_RECORD_GPU,
+        findings: &[
+            ("_gpu_findings", "gpu_tasks"),
+            ("_gpu_findings", MEDIA),
+            ("_hidden_hotspot_findings", "samples"),
+            ("_gpu_habit_findings", "gpu_tasks"),
+            ("_rank_findings", "gpu_tasks"),
+        ],
         sections: &[
             GPU_VERDICT,
             table("gpu_causes", "Where the time went", "device cause total_ns percent"),
             GPU_PHASES,
             ranking("gpu_idle_causes", "On the CPU while the GPU was idle", "device total_ns percent samples *"),
+            ranking("gpu_longest_gaps", "Longest idle gaps", "device start_ns dur cause function"),
+            ranking(
+                "gpu_processes",
+                "CPU or GPU, by process",
+                "device pid process bound elapsed_ns gpu_busy_ns percent:busy_share max_speedup",
+            ),
+            table("gpu_ranks", "Ranks", "rank device collectives collective_ns exposed_ns percent:exposed_share")
+                .with("gpu_tasks"),
+            ranking(
+                "gpu_steps",
+                "Communication by step",
+                "rank step start_ns dur collective_ns exposed_ns percent:exposed_share",
+            )
+            .with("gpu_tasks"),
             ranking("workload", "Workload", "pid process threads reason").optional(),
         ],
         filters: &["device", "engine"],
@@ -234,6 +272,89 @@ pub const REPORTS: &[Report] = &[
             default: &["module", "function"],
             keys: &["function", "module", "process", "pid", "thread", "tid"],
         }),
+        ..PLAIN
+    },
+    Report {
+        name: "gpu-hotspots",
+        about: "Kernels and copies by time; the load, owners and queue of each engine",
+        tables: &["gpu_tasks", "counters"],
+        to_record: TO_RECORD_GPU,
+        findings: &[("_gpu_hotspot_findings", "gpu_tasks"), ("_gpu_counter_findings", "counters")],
+        sections: &[
+            ranking(
+                "gpu_hotspots",
+                "GPU hotspots",
+                "total_ns percent count mean_ns p50_ns p99_ns wait_ns:mean_wait bytes bytes_per_s work_size *",
+            ),
+            ranking(
+                "gpu_engines",
+                "Engines",
+                "device engine busy_ns percent:busy_share measured tasks queue_ns:queued max_depth",
+            ),
+            ranking("gpu_owners", "Owners", "device engine busy_ns percent tasks pid process"),
+            ranking("gpu_launchers", "Launched by", "total_ns percent count task name").with("tasks"),
+            ranking(
+                "gpu_queue_histogram",
+                "Time by the depth of the queue",
+                "device engine from_depth to_depth total_ns percent",
+            )
+            .optional(),
+            table("gpu_over_time", "Engines over time", "device engine start_ns percent:busy_share mean_depth")
+                .optional(),
+            GPU_COUNTERS,
+            table("gpu_counters_over_time", "GPU counters over time", "scope name start_ns mean unit")
+                .with("counters")
+                .optional(),
+            ranking("gpu_kernel_counters", "GPU counters during each kernel", "counter mean unit name")
+                .with("counters")
+                .optional(),
+        ],
+        filters: &["device", "engine", "kind"],
+        grouping: Some(Grouping {
+            slot: "gpu_by",
+            view: "gpu_hotspots",
+            default: &["kind", "name"],
+            keys: &["name", "kind", "device", "engine", "process", "pid", "thread", "tid"],
+        }),
+        ..PLAIN
+    },
+    Report {
+        name: "media",
+        about: "Decode, VPP and encode: frames per second, latency, and waiting against working",
+        tables: &[MEDIA],
+        to_record: "Import a VPL perf log, Media SDK's ITT tasks or ftrace markers, or mfx-tracer's log.",
+        findings: &[("_gpu_findings", MEDIA), ("_media_findings", MEDIA), ("_media_findings", "tasks")],
+        sections: &[
+            MEDIA_STAGES,
+            TASK_TOTALS,
+            TRACER_TOTALS,
+            ranking(
+                "media_hotspots",
+                "CPU hotspots in each stage",
+                "stage cpu_time_ns percent samples module function",
+            )
+            .with("samples"),
+            table("media_over_time", "Stages over time", "stage start_ns calls percent:active").optional(),
+            ranking("media_frames", "Slowest frames", "stage job start_ns latency_ns").optional(),
+        ],
+        ..PLAIN
+    },
+    Report {
+        name: "frames",
+        about: "Slow, good and fast frames, and what the slow ones do",
+        tables: &["tasks"],
+        to_record: "Mark frames with ITT, asynchronous trace markers or an interval CSV without thread ids.",
+        findings: &[("_frame_findings", "tasks")],
+        sections: &[
+            ranking("frame_rates", "Frames", "domain frames slow good fast frames_per_s mean_ns p50_ns p99_ns max_ns"),
+            table("frame_histogram", "Frames by length", "domain from_ns to_ns frames percent"),
+            ranking(
+                "frame_hotspots",
+                "Time per frame: slow against the rest",
+                "domain extra_ns slow_ns other_ns module function",
+            ),
+        ],
+        filters: &["domain"],
         ..PLAIN
     },
     Report {

@@ -38,6 +38,7 @@ pub struct Recording {
     pub anchors: Vec<Anchor>,
     pub forks: Vec<Fork>,
     pub has_kallsyms: bool,
+    pub has_media: bool,
     /// Whether its `coverage` leaves out part of its time.
     pub has_gaps: bool,
     /// If it has kernel frames with no names: a symbol and its address, by which to know the right kallsyms.

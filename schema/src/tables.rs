@@ -77,7 +77,7 @@ tables! {
         ts: i64,
         /// The length.
         dur: i64,
-        /// `samples`, `scheduler`, `block`, `interrupts`, `power` or `gpu`.
+        /// `samples`, `scheduler`, `block`, `interrupts`, `power`, `gpu` or `media`.
         kind: &'a str,
     }
 
@@ -277,7 +277,9 @@ tables! {
         dur: i64,
         /// The start of the call that launched it.
         submit_ts: Option<i64>,
-        /// The device's number.
+        /// When it left the driver's queue for the device, if recorded.
+        handed_ts: Option<i64>,
+        /// The device's number or address.
         device: &'a str,
         /// The stream or engine.
         engine: &'a str,
@@ -285,6 +287,8 @@ tables! {
         kind: &'a str,
         /// As recorded.
         name: &'a str,
+        /// A kernel's grid and block, or its global and local size.
+        work_size: Option<&'a str>,
         /// The size of a copy or fill.
         bytes: Option<i64>,
         /// The process that launched it.
@@ -303,16 +307,18 @@ tables! {
         dur: i64,
         /// The process.
         pid: Option<i64>,
-        /// The thread; null for a frame.
+        /// The thread; null for a frame, and for a task that is tied to none.
         tid: Option<i64>,
         /// The trace's category; for a frame, its name.
         domain: Option<&'a str>,
         /// As recorded.
         name: &'a str,
-        /// `task`, or `frame` when tied to no thread.
+        /// `task` or `frame`.
         kind: &'a str,
-        /// `annotation` (the user's own), `operator`, `function` (Python), `call` (to a GPU API) or `wait` (a call that waits for the GPU).
+        /// `annotation` (the user's own), `operator`, `function` (Python), `call` (to a GPU or media API), `wait` (a call that waits for the GPU) or `idle` (a media worker's loop).
         role: &'a str,
+        /// The id of the asynchronous media job that it submits, runs or waits for.
+        job: Option<i64>,
     }
 
     /// One row per reading of a counter.

@@ -11,11 +11,13 @@ use crate::error::Result;
 
 const BAR_CELLS: usize = 10;
 /// Numbers that are names, and so get no commas.
-const IDS: &[&str] = &["pid", "tid", "cpu", "irq", "line", "mhz", "mean_mhz"];
+const IDS: &[&str] = &["pid", "tid", "cpu", "irq", "line", "mhz", "mean_mhz", "rank", "job"];
 const HEADINGS: &[(&str, &str)] = &[
     ("dur", "Time"),
     ("percent", "Share"),
     ("per_s", "Per s"),
+    ("frames_per_s", "Frames/s"),
+    ("not_ok", "Not OK"),
     ("max_speedup", "Headroom"),
     ("wind_down_ns", "Wind-down"),
     ("startup_ns", "Start-up"),

@@ -6,10 +6,11 @@ use jiter::{Jiter, JiterError, JsonValue, Peek};
 
 use tracelake_schema::time::parse_scaled;
 
-use super::event::{Raw, is_unfinished};
+use super::event::Raw;
 use crate::chunks::MAX_RECORD_BYTES;
 use crate::diagnostics::{Diagnostics, Trouble};
 use crate::error::{Fault, Place, Result};
+use crate::json::{is_unfinished, member, number, text};
 
 #[derive(Default)]
 pub(super) struct Envelope {
@@ -102,20 +103,6 @@ impl Envelope {
     }
 }
 
-fn member<'a, 'j>(object: &'a JsonValue<'j>, name: &str) -> Option<&'a JsonValue<'j>> {
-    let JsonValue::Object(members) = object else { return None };
-    members.iter().find(|(key, _)| key == name).map(|(_, value)| value)
-}
-
 fn integer(value: &JsonValue<'_>) -> Option<i64> {
-    match value {
-        JsonValue::Int(number) => Some(*number),
-        JsonValue::Float(number) => Some(*number as i64),
-        JsonValue::Str(digits) => digits.parse().ok(),
-        _ => None,
-    }
-}
-
-fn text(value: &JsonValue<'_>) -> Option<String> {
-    if let JsonValue::Str(text) = value { Some(text.to_string()) } else { None }
+    number(value).map(|number| number as i64)
 }

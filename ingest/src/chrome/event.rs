@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+use jiter::{Jiter, JiterError, Peek};
 use tracelake_schema::time::parse_scaled;
 
 use crate::chunks::text_of;
@@ -46,6 +46,10 @@ impl<'a> Raw<'a> {
         parse_scaled(self.bytes(), 3)
     }
 
+    pub fn is_quoted(self) -> bool {
+        self.0.starts_with(b"\"")
+    }
+
     pub fn is_absent(self) -> bool {
         self.0.is_empty()
     }
@@ -64,6 +68,7 @@ pub(super) struct Event<'a> {
     pub tid: Raw<'a>,
     pub ts: Raw<'a>,
     pub dur: Raw<'a>,
+    pub id: Raw<'a>,
     pub args: Args<'a>,
 }
 
@@ -74,6 +79,13 @@ pub(super) struct Args<'a> {
     pub device: Raw<'a>,
     pub stream: Raw<'a>,
     pub bytes: Raw<'a>,
+    pub grid: Raw<'a>,
+    pub block: Raw<'a>,
+    pub id: Raw<'a>,
+    pub api: Raw<'a>,
+    pub start_time: Raw<'a>,
+    /// The object as written.
+    pub whole: &'a [u8],
 }
 
 impl<'a> Event<'a> {
@@ -89,6 +101,7 @@ impl<'a> Event<'a> {
                 b"tid" => event.tid = Raw::read(json)?,
                 b"ts" => event.ts = Raw::read(json)?,
                 b"dur" => event.dur = Raw::read(json)?,
+                b"id" | b"id2" => event.id = Raw::read(json)?,
                 b"args" => event.args.read(json)?,
                 _ => json.next_skip()?,
             }
@@ -103,6 +116,7 @@ impl<'a> Args<'a> {
         if json.peek()? != Peek::Object {
             return json.next_skip();
         }
+        let start = json.current_index();
         let mut key = json.next_object_bytes()?;
         while let Some(name) = key {
             match name {
@@ -110,22 +124,17 @@ impl<'a> Args<'a> {
                 b"correlation" => self.correlation = Raw::read(json)?,
                 b"device" => self.device = Raw::read(json)?,
                 b"stream" => self.stream = Raw::read(json)?,
+                b"grid" => self.grid = Raw::read(json)?,
+                b"block" => self.block = Raw::read(json)?,
+                b"id" => self.id = Raw::read(json)?,
+                b"api" => self.api = Raw::read(json)?,
+                b"start_time" => self.start_time = Raw::read(json)?,
                 b"bytes" => self.bytes = Raw::read(json)?,
                 _ => json.next_skip()?,
             }
             key = json.next_key_bytes()?;
         }
+        self.whole = json.slice_to_current(start);
         Ok(())
     }
-}
-
-/// The bytes ran out, but were sound up to there.
-pub(super) fn is_unfinished(error: &JiterError) -> bool {
-    use JsonErrorType::{EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue};
-    matches!(
-        error.error_type,
-        JiterErrorType::JsonError(
-            EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue
-        )
-    )
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use tracelake_schema::Rows;
 use tracelake_schema::tables::GpuTask;
 
@@ -18,6 +19,16 @@ pub(super) struct Launch {
     pub tid: i64,
 }
 
+/// The Intercept Layer's steps before a command runs.
+pub(super) enum Stage {
+    Queued(i64),
+    Handed(i64),
+}
+
+/// Begins the `device` of work that states only its queue. If no metadata places the queue, it is on the first device.
+pub(super) const QUEUE_KEY: &str = "queue ";
+const FIRST_DEVICE: &str = "0.0";
+
 pub(super) struct GpuWork {
     pub ts: i64,
     pub dur: i64,
@@ -25,6 +36,7 @@ pub(super) struct GpuWork {
     pub engine: Arc<str>,
     pub kind: &'static str,
     pub name: Arc<str>,
+    pub work_size: Option<Arc<str>>,
     pub bytes: Option<i64>,
     pub correlation: Option<i64>,
 }
@@ -32,18 +44,43 @@ pub(super) struct GpuWork {
 pub(super) struct Launches {
     /// A launch stays after use, since one call can launch a whole graph.
     known: Recent<i64, Launch>,
+    queued: Recent<i64, i64>,
+    handed: Recent<i64, i64>,
     waiting: VecDeque<GpuWork>,
+    /// The names that metadata gives to the work's `device` and `engine`.
+    pub devices: HashMap<String, String>,
+    pub engines: HashMap<String, String>,
     pub saw_gpu_work: bool,
 }
 
 impl Default for Launches {
     fn default() -> Launches {
-        Launches { known: Recent::new(WINDOW), waiting: VecDeque::new(), saw_gpu_work: false }
+        Launches {
+            known: Recent::new(WINDOW),
+            queued: Recent::new(WINDOW),
+            handed: Recent::new(WINDOW),
+            waiting: VecDeque::new(),
+            devices: HashMap::default(),
+            engines: HashMap::default(),
+            saw_gpu_work: false,
+        }
     }
 }
 
 impl Launches {
-    pub fn add(&mut self, launches: Vec<(i64, Launch)>, work: Vec<GpuWork>, rows: &mut Rows) {
+    pub fn add(
+        &mut self,
+        launches: Vec<(i64, Launch)>,
+        stages: Vec<(i64, Stage)>,
+        work: Vec<GpuWork>,
+        rows: &mut Rows,
+    ) {
+        for (correlation, stage) in stages {
+            match stage {
+                Stage::Queued(ts) => self.queued.insert(correlation, ts),
+                Stage::Handed(ts) => self.handed.insert(correlation, ts),
+            }
+        }
         launches.into_iter().for_each(|(correlation, launch)| self.known.insert(correlation, launch));
         self.saw_gpu_work |= !work.is_empty();
         self.waiting.extend(work);
@@ -62,14 +99,18 @@ impl Launches {
                 break;
             }
             let launch = launch.flatten();
+            let stage = |stage: &Recent<i64, i64>| stage.get(&work.correlation?).copied();
+            let unplaced = if work.device.starts_with(QUEUE_KEY) { FIRST_DEVICE } else { &work.device };
             rows.push(GpuTask {
                 ts: work.ts,
                 dur: work.dur,
-                submit_ts: launch.map(|launch| launch.ts),
-                device: &work.device,
-                engine: &work.engine,
+                submit_ts: stage(&self.queued).or(launch.map(|launch| launch.ts)),
+                handed_ts: stage(&self.handed),
+                device: self.devices.get(&*work.device).map_or(unplaced, String::as_str),
+                engine: self.engines.get(&*work.engine).map_or(&work.engine, String::as_str),
                 kind: work.kind,
                 name: &work.name,
+                work_size: work.work_size.as_deref(),
                 bytes: work.bytes,
                 pid: launch.map(|launch| launch.pid),
                 tid: launch.map(|launch| launch.tid),

@@ -35,6 +35,7 @@ pub(super) fn is_collective(kernel: &str) -> bool {
 
 pub(super) fn is_wait(call: &str) -> bool {
     call.ends_with("Synchronize")
+        || call.ends_with("( blocking )")
         || ["clFinish", "clWaitForEvents", "urEventWait", "urQueueFinish", "piEventsWait"].contains(&call)
 }
 

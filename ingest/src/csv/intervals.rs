@@ -103,7 +103,7 @@ pub(super) fn parse(bytes: &[u8], header: &Header, options: &Options) -> Parsed 
         parsed.threads.extend(tid.map(|tid| (pid, tid)));
         for Interval { name, ts, dur } in intervals {
             let (domain, kind) = if tid.is_some() { (None, "task") } else { (Some(name), "frame") };
-            parsed.rows.push(Task { ts, dur, pid, tid, domain, name, kind, role: "annotation" });
+            parsed.rows.push(Task { ts, dur, pid, tid, domain, name, kind, role: "annotation", job: None });
         }
     }
     parsed

@@ -46,6 +46,9 @@ impl Batch {
                     self.names.stated(tid as i32, name, context.ts);
                 }
             }
+        } else if let Some(kind) = table.gpu {
+            // Drivers change their fields often; the row is kept whatever they are.
+            what = kind.read(event.fields).map_or(What::UnknownGpuEvent, |event| What::Gpu(Box::new(event)));
         }
         self.names.on_cpu(&context, event.comm);
         table.push(event, &values);

@@ -3,6 +3,7 @@
 use arrow::array::RecordBatch;
 use tracelake_schema::{ColumnBuilder, Kind, Value, into_batch};
 
+use super::gpu::GpuKind;
 use super::known::{Known, MAX_FIELDS, Values};
 use super::{Event, Field, UNKNOWN_CPU};
 use crate::chunks::is_same;
@@ -15,6 +16,7 @@ const COMMON: [(&str, Kind); 4] =
 pub(super) struct EventTable {
     pub name: String,
     pub known: Option<Known>,
+    pub gpu: Option<GpuKind>,
     rows: usize,
     /// The common columns, then those of a known event, then the rest.
     columns: Vec<Column>,
@@ -35,7 +37,15 @@ impl EventTable {
         let column =
             |(name, kind): (&str, Kind)| Column { name: name.to_owned(), builder: ColumnBuilder::new(kind, 512) };
         let columns: Vec<_> = COMMON.into_iter().chain(slots).map(column).collect();
-        EventTable { name: event.name.to_owned(), known, rows: 0, fixed: columns.len(), columns, positions: Vec::new() }
+        EventTable {
+            name: event.name.to_owned(),
+            known,
+            gpu: GpuKind::of(event.name),
+            rows: 0,
+            fixed: columns.len(),
+            columns,
+            positions: Vec::new(),
+        }
     }
 
     /// Finds each field's column, and returns the values of the known ones in their order.

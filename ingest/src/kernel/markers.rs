@@ -1,4 +1,4 @@
-//! The text that programs write to `trace_marker`, in the form that Android's atrace defined.
+//! The text that programs write to `trace_marker`, in the form that Android's atrace defined, and in Media SDK's.
 
 use foldhash::HashMap;
 use tracelake_schema::tables::{Counter, Task};
@@ -6,21 +6,38 @@ use tracelake_schema::time::parse_scaled;
 use tracelake_schema::{Anchor, Clock, Recording, Rows};
 
 use super::signal::Context;
+use crate::media;
+use crate::open_tasks::OpenTasks;
 
 /// Between the writer's reading of its clock and the kernel's of its own.
 const WRITE_DELAY_NS: i64 = 100_000;
 const MILLISECOND: i64 = 1_000_000;
-const MAX_DEPTH: usize = 4096;
 const MAX_ANCHORS: usize = 16;
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Marker {
-    Begin { pid: Option<i64>, name: String },
+    Begin {
+        pid: Option<i64>,
+        name: String,
+    },
     End,
+    /// Media SDK begins or ends handing a packet to the driver.
+    Packet {
+        name: String,
+        begins: bool,
+    },
     Start(Async),
     Finish(Async),
-    Counter { pid: Option<i64>, name: String, value: f64 },
-    ClockSync { clock: Clock, reading: i64, error_ns: i64 },
+    Counter {
+        pid: Option<i64>,
+        name: String,
+        value: f64,
+    },
+    ClockSync {
+        clock: Clock,
+        reading: i64,
+        error_ns: i64,
+    },
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -39,6 +56,10 @@ impl Marker {
                 _ => return None,
             };
             return Some(Marker::ClockSync { clock, reading: parse_scaled(number.as_bytes(), scale)?, error_ns });
+        }
+        if let Some(packet) = text.strip_prefix("msdk_v1: A|") {
+            let [action, codec, edge, ..] = packet.split('|').collect::<Vec<_>>()[..] else { return None };
+            return Some(Marker::Packet { name: format!("{action} {codec}"), begins: edge == "PACKET_START" });
         }
         let mut parts = text.splitn(3, '|');
         let (letter, pid, rest) = (parts.next()?, parts.next().and_then(|pid| pid.parse().ok()), parts.next());
@@ -63,10 +84,11 @@ impl Marker {
 
 #[derive(Default)]
 pub(super) struct Markers {
-    /// For each thread, the start, process and name of its open tasks.
-    open: HashMap<i32, Vec<(i64, Option<i64>, String)>>,
+    /// For each thread, the process and name of its open tasks.
+    open: OpenTasks<i32, (Option<i64>, String)>,
+    packets: OpenTasks<i32, String>,
     started: HashMap<Async, i64>,
-    pub unpaired: u64,
+    unpaired: u64,
 }
 
 impl Markers {
@@ -74,19 +96,21 @@ impl Markers {
         let since =
             |ts: i64| Task { ts, dur: context.ts.saturating_sub(ts).max(0), role: "annotation", ..Task::default() };
         match marker {
-            Marker::Begin { pid, name } => {
-                let open = self.open.entry(context.tid).or_default();
-                if open.len() >= MAX_DEPTH {
-                    self.unpaired += open.drain(..MAX_DEPTH / 2).count() as u64;
+            Marker::Begin { pid, name } => self.open.begin(context.tid, context.ts, (pid, name)),
+            Marker::End => {
+                if let Some((ts, _, (pid, name))) = self.open.end(&context.tid, context.ts, |_| true) {
+                    rows.push(Task { pid, tid: Some(context.tid.into()), name: &name, kind: "task", ..since(ts) });
                 }
-                open.push((context.ts, pid, name));
             }
-            Marker::End => match self.open.get_mut(&context.tid).and_then(Vec::pop) {
-                Some((ts, pid, name)) => {
-                    rows.push(Task { pid, tid: Some(context.tid.into()), name: &name, kind: "task", ..since(ts) })
+            Marker::Packet { name, begins: true } => self.packets.begin(context.tid, context.ts, name),
+            Marker::Packet { name, begins: false } => {
+                if let Some((ts, ..)) = self.packets.end(&context.tid, context.ts, |open| *open == name) {
+                    recording.has_media = true;
+                    let (pid, tid) = (context.pid.map(i64::from), Some(context.tid.into()));
+                    let (domain, role) = (Some(media::DOMAIN), media::role(&name));
+                    rows.push(Task { pid, tid, domain, name: &name, kind: "task", role, ..since(ts) });
                 }
-                None => self.unpaired += 1,
-            },
+            }
             Marker::Start(key) => self.unpaired += u64::from(self.started.insert(key, context.ts).is_some()),
             Marker::Finish(key) => match self.started.remove(&key) {
                 Some(ts) => rows.push(Task {
@@ -109,7 +133,12 @@ impl Markers {
     }
 
     pub fn forget(&mut self) {
-        self.unpaired +=
-            (self.open.drain().map(|(_, open)| open.len()).sum::<usize>() + self.started.drain().count()) as u64;
+        self.open.forget();
+        self.packets.forget();
+        self.unpaired += self.started.drain().count() as u64;
+    }
+
+    pub fn unpaired(&self) -> u64 {
+        self.unpaired + self.open.unpaired + self.packets.unpaired
     }
 }

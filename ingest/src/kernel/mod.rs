@@ -8,6 +8,7 @@ mod batch;
 mod block;
 mod event_table;
 mod gaps;
+mod gpu;
 mod interrupts;
 mod known;
 mod markers;

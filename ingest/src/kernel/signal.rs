@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::block::BlockEvent;
+use super::gpu::GpuEvent;
 use super::interrupts::Handler;
 use super::markers::Marker;
 use super::scheduler::State;
@@ -70,4 +71,7 @@ pub(crate) enum What {
         khz: u32,
     },
     Marker(Box<Marker>),
+    Gpu(Box<GpuEvent>),
+    /// It lacks a field that the tracker needs.
+    UnknownGpuEvent,
 }

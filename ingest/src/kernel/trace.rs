@@ -6,6 +6,7 @@ use tracelake_schema::{Fork, Rows, Span};
 use super::batch::{Batch, MAX_KINDS};
 use super::block::Block;
 use super::gaps::Gaps;
+use super::gpu::Gpu;
 use super::interrupts::Interrupts;
 use super::markers::Markers;
 use super::merge::Merge;
@@ -31,6 +32,7 @@ pub(crate) struct Trace {
     interrupts: Interrupts,
     power: Power,
     markers: Markers,
+    gpu: Gpu,
 }
 
 impl Trace {
@@ -74,7 +76,7 @@ impl Trace {
     fn track(&mut self, signals: Vec<Signal>, at_end: bool, sink: &mut Sink<'_>) -> Result<()> {
         self.gaps.push(signals);
         while let Some((lost, signals)) = self.gaps.pop(at_end) {
-            lost.into_iter().for_each(|cpu| self.begin_gap(cpu));
+            lost.into_iter().for_each(|cpu| self.begin_gap(cpu, &mut sink.rows));
             signals.into_iter().for_each(|signal| self.feed(signal, sink));
             sink.flush()?;
         }
@@ -116,14 +118,17 @@ impl Trace {
             What::Leave(handler) => self.interrupts.leave(&context, handler, rows),
             What::Idle { cpu, state } => self.power.idle(context.ts, cpu, state, start, rows),
             What::Frequency { cpu, khz } => self.power.frequency(context.ts, cpu, khz, rows),
+            What::Gpu(event) => self.gpu.feed(&context, *event, rows),
+            What::UnknownGpuEvent => sink.diagnostics.count(Trouble::Unsupported, 1),
             What::Marker(marker) => self.markers.feed(&context, *marker, rows, &mut sink.recording),
         }
         if gap_follows {
-            self.begin_gap(context.cpu);
+            self.begin_gap(context.cpu, &mut sink.rows);
         }
     }
 
-    fn begin_gap(&mut self, cpu: u32) {
+    fn begin_gap(&mut self, cpu: u32, rows: &mut Rows) {
+        self.gpu.forget(rows);
         self.lost.insert(cpu);
         self.scheduler.forget(cpu);
         self.block.forget();
@@ -142,11 +147,13 @@ impl Trace {
         self.block.forget();
         self.interrupts.finish();
         self.markers.forget();
+        self.gpu.forget(&mut sink.rows);
         let unpaired = self.scheduler.unpaired
             + self.block.unpaired
             + self.interrupts.unpaired
             + self.power.unpaired
-            + self.markers.unpaired;
+            + self.markers.unpaired()
+            + self.gpu.unpaired();
         sink.diagnostics.count(Trouble::Unpaired, unpaired);
 
         let has = |event: &str| self.kinds.contains(event);
@@ -154,6 +161,8 @@ impl Trace {
             ("scheduler", self.scheduler.is_recorded),
             ("block", has("block_rq_issue") && has("block_rq_complete")),
             ("interrupts", self.interrupts.is_recorded),
+            ("gpu", self.gpu.is_recorded),
+            ("media", sink.recording.has_media),
             ("power", has("cpu_idle") || has("cpu_frequency")),
         ];
         let covered = self.gaps.covered();

@@ -3,7 +3,7 @@ CREATE MATERIALIZED VIEW _bins AS
 WITH extents AS (
     SELECT timeline, min(ts) AS first_ts, max(ts + dur) AS last_ts, (max(ts + dur) - min(ts)) / 20 + 1 AS width
     FROM filtered.coverage
-    WHERE kind NOT IN ('samples', 'gpu')
+    WHERE kind NOT IN ('samples', 'gpu', 'media')
     GROUP BY timeline
 )
 SELECT timeline, ts, dur, ts - origin AS start_ns,

@@ -6,7 +6,8 @@ SELECT t.timeline, t.ts AS origin,
     span_set(c.ts, c.dur) FILTER (WHERE kind = 'block') AS block,
     span_set(c.ts, c.dur) FILTER (WHERE kind = 'interrupts') AS interrupts,
     span_set(c.ts, c.dur) FILTER (WHERE kind = 'power') AS power,
-    span_set(c.ts, c.dur) FILTER (WHERE kind = 'gpu') AS gpu
+    span_set(c.ts, c.dur) FILTER (WHERE kind = 'gpu') AS gpu,
+    span_set(c.ts, c.dur) FILTER (WHERE kind = 'media') AS media
 FROM chosen.timelines t
 LEFT JOIN filtered.coverage c ON c.timeline = t.timeline
 GROUP BY t.timeline, t.ts;

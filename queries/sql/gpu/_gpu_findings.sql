@@ -35,18 +35,24 @@ SELECT v.timeline,
         coalesce(n.names, 'The workload')
             || CASE v.bound WHEN 'gpu' THEN ' is GPU-bound' WHEN 'cpu' THEN ' is CPU-bound' WHEN 'mixed' THEN ' is held back by both CPU and GPU'
                 ELSE ' is held back by neither CPU nor GPU' END
-            || ': GPU ' || v.device || ' is busy for ' || percent_text(v.percent) || ' of ' || duration_text(v.elapsed_ns)
-            || CASE WHEN v.bound = 'gpu' THEN ', mostly ' || main.words ELSE ', and idle mostly ' || idle.words END || '.'
-            || coalesce(' With no idle time it would run ' || number_text(round(v.max_speedup, 2)) || ' times as fast.', ''),
+            || CASE WHEN v.device = 'media' THEN ': it waits for the GPU for ' ELSE ': GPU ' || v.device || ' is busy for ' END
+            || CASE WHEN v.measured OR v.device = 'media' THEN '' ELSE 'at most ' END || percent_text(v.percent) || ' of ' || duration_text(v.elapsed_ns)
+            || CASE WHEN v.bound = 'gpu' THEN CASE WHEN d.has_kernels THEN ', mostly ' || main.words ELSE '' END
+                ELSE ', and idle mostly ' || idle.words END || '.'
+            || coalesce(' With no idle time it would run ' || CASE WHEN v.measured THEN '' ELSE 'about ' END || number_text(round(v.max_speedup, 2)) || ' times as fast.', ''),
+        CASE WHEN v.device = 'media' THEN 'Nothing recorded the GPU itself, so the time in the media library''s waits stands in for its busy time.'
+            WHEN NOT v.measured THEN 'The driver did not record when work starts, so its busy time is all the time that work was outstanding.' END,
         'By phase: ' || p.words || '.',
         CASE WHEN v.bound <> 'gpu' THEN 'The gaps are covered by ' || o.words || '.' END
     ] AS findings,
     [
         CASE WHEN v.startup_ns + v.wind_down_ns > v.elapsed_ns THEN 'Look at the start-up first: `report hotspots` or `report tasks`, with --time-filter.' END,
         CASE WHEN v.bound <> 'gpu' THEN idle.remedy END,
-        CASE WHEN v.bound = 'gpu' THEN main.remedy END
+        CASE WHEN v.bound = 'gpu' THEN CASE WHEN d.has_kernels THEN main.remedy
+            ELSE 'Give the GPU less to do; work on the CPU side would gain little.' END END
     ] AS advice
 FROM gpu_verdict v
+JOIN _devices d ON d.timeline = v.timeline AND d.device = v.device
 JOIN cause_words main ON main.cause = v.cause
 LEFT JOIN cause_words idle ON idle.cause = v.idle_cause
 LEFT JOIN _workload_names n ON n.timeline = v.timeline

@@ -2,7 +2,7 @@
 -- `launch`, `cpu_work`, `io`, `sleep` and `unrecorded` that applies. `in_window` is from its first task to its last.
 CREATE MATERIALIZED VIEW gpu_states AS
 WITH gaps AS (
-    SELECT d.timeline, d.device, d.first_ts, d.last_ts, r.gpu AS recorded, d.kernels, d.collectives, d.busy, a.in_flight, a.watched,
+    SELECT d.timeline, d.device, d.first_ts, d.last_ts, CASE WHEN d.stands_in THEN r.media ELSE r.gpu END AS recorded, d.kernels, d.collectives, d.busy, a.in_flight, a.watched,
         span_bridge(d.busy, launch_gap_ns) AS bridged,
         -- Operators stand in only where neither scheduler events nor samples were recorded.
         span_union(a.running, span_except(h.spans, a.watched)) AS on_cpu
