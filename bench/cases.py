@@ -131,6 +131,19 @@ print(TraceAnalysis(trace_dir=sys.argv[1]).get_temporal_breakdown(visualize=Fals
     )
 
 
+def gpu_hotspots() -> Case:
+    source = inputs.pytorch_json()
+    query = "SELECT sum(dur) AS ns, count(*) FROM slice WHERE category = 'kernel' GROUP BY name ORDER BY ns DESC LIMIT 10"
+
+    def check(_: Measured, theirs: Measured) -> str:
+        their_counts = [int(line.split()[1]) for line in theirs.stdout.splitlines()[1:]]
+        ours = "SELECT count FROM gpu_hotspots WHERE kind = 'kernel' ORDER BY total_ns DESC LIMIT 10"
+        return expect("the runs of the ten leading kernels", values(RESULT, ours), their_counts)
+
+    theirs = Work([[*inputs.perfetto(), source, query]])
+    return Case("Perfetto, wasm build", 6, imported(source, "gpu-hotspots"), theirs, check)
+
+
 def interval_csv() -> Case:
     source, parquet = inputs.interval_csv(), SCRATCH / "polars.parquet"
     script = "import polars\npolars.scan_csv(sys.argv[1]).sink_parquet(sys.argv[2], compression='zstd')"
@@ -174,6 +187,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "system-overview": lambda: kernel_report("system-overview"),
     "latency": lambda: kernel_report("latency"),
     "pytorch": pytorch,
+    "gpu-hotspots": gpu_hotspots,
     "interval-csv": interval_csv,
     "overlap-join": overlap_join,
 }

@@ -36,7 +36,7 @@ const GPU_COUNTERS: Section =
 const MEDIA_STAGES: Section = table(
     "media_stages",
     "Media stages",
-    "stage calls frames frames_per_s work_ns wait_ns latency_ns:mean_latency p99_ns max_ns",
+    "stage calls frames frames_per_s work_ns:outside_waits wait_ns latency_ns:mean_latency p99_ns max_ns",
 );
 const TRACER_TOTALS: Section =
     ranking("media_calls", "Calls in mfx-tracer's log", "total_ns count mean_ns not_ok name");
@@ -253,10 +253,14 @@ pub const REPORTS: &[Report] = &[
             ranking(
                 "gpu_processes",
                 "CPU or GPU, by process",
-                "device pid process bound elapsed_ns gpu_busy_ns percent:busy_share max_speedup",
+                "device pid process bound elapsed_ns gpu_busy_ns percent:busy_share max_speedup measured",
             ),
-            table("gpu_ranks", "Ranks", "rank device collectives collective_ns exposed_ns percent:exposed_share")
-                .with("gpu_tasks"),
+            table(
+                "gpu_ranks",
+                "Ranks",
+                "rank device collectives collective_ns exposed_ns percent:exposed_share came_last kept_waiting_ns",
+            )
+            .with("gpu_tasks"),
             ranking(
                 "gpu_steps",
                 "Communication by step",

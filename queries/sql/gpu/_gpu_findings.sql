@@ -24,7 +24,7 @@ phases AS (
 operators AS (
     SELECT timeline, device, string_agg(short_name(function) || ' (' || duration_text(total_ns) || ')', ', ' ORDER BY place) AS words
     FROM (SELECT *, row_number() OVER (PARTITION BY timeline, device ORDER BY total_ns DESC, function) AS place FROM gpu_idle_causes)
-    WHERE samples IS NULL AND place <= 3 AND percent >= 1
+    WHERE samples IS NULL AND place <= 3 AND percent >= 5
     GROUP BY timeline, device
 )
 SELECT v.timeline,

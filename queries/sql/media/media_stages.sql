@@ -1,5 +1,6 @@
 -- Decode, VPP, encode and sync. `frames` are the jobs that ran, else the packets, and for sync its calls: a call that submits may give
--- no frame. `work_ns` and `wait_ns` are summed over threads. Latency needs the job ids of a VPL perf log.
+-- no frame. `wait_ns` is the time in logged waits and `work_ns` the rest, both summed over threads.
+-- Latency needs the job ids of a VPL perf log.
 CREATE MATERIALIZED VIEW media_stages AS
 WITH counts AS (
     SELECT timeline, stage, count(*) FILTER (WHERE is_call) AS calls, count(*) FILTER (WHERE is_packet) AS packets
