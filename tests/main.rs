@@ -5,6 +5,7 @@
 mod bad_input;
 mod block_io;
 mod chrome;
+mod counters;
 mod csv;
 mod docs;
 mod gpu;
@@ -13,6 +14,7 @@ mod gpu_tools;
 mod kernel;
 mod media;
 mod perf;
+mod power;
 mod profiles;
 mod reports;
 mod result;

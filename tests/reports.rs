@@ -7,7 +7,8 @@ use crate::support::{Lake, assert_says};
 
 /// Several hosts, every kind of source, lost events, and data that two sources have.
 fn everything() -> Lake {
-    let lake = Lake::of("@cuda/phases @lab/alternating/perf.data.zst @lab/callers @csv --search-dir @lab/symfs");
+    let lake =
+        Lake::of("@cuda/phases @lab/alternating/perf.data.zst @lab/callers @csv @counters --search-dir @lab/symfs");
     lake.import("@lab/io-bound @lab/overflow-midstream --host other");
     lake
 }

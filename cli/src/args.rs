@@ -8,6 +8,7 @@ use tracelake_schema::time::parse_duration;
 use tracelake_schema::{Clock, ResultDir, newest_result};
 
 use crate::error::{Error, Result};
+use crate::mapping::MappingArgs;
 
 /// Puts perf, ftrace, GPU and CSV recordings on one timeline in Parquet, and says what holds the run back.
 #[derive(Parser)]
@@ -20,7 +21,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Read recordings into a result, and print its summary
-    Import(ImportArgs),
+    Import(Box<ImportArgs>),
     /// Print a report on a result
     #[command(after_help = report_list())]
     Report(Box<ReportArgs>),
@@ -57,12 +58,14 @@ pub struct ImportArgs {
     /// Ticks per second, for inputs whose clock counts ticks
     #[arg(long, value_name = "HZ", value_parser = parse_rate)]
     pub tick_rate: Option<u64>,
-    /// The time between two rows of intel_gpu_top's CSV: its -s
+    /// The length of an interval, for intel_gpu_top's CSV and for turbostat without times
     #[arg(long, value_name = "DURATION", value_parser = parse_length)]
     pub period: Option<i64>,
     /// Fail on a cut or damaged input, in place of keeping what is whole
     #[arg(long)]
     pub strict: bool,
+    #[command(flatten)]
+    pub mapping: MappingArgs,
 }
 
 #[derive(Args)]
@@ -242,7 +245,7 @@ fn parse_frame_rate(text: &str) -> Result<f64, &'static str> {
     text.trim().parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0).ok_or("write a number above 0")
 }
 
-fn parse_length(text: &str) -> Result<i64, String> {
+pub fn parse_length(text: &str) -> Result<i64, String> {
     let length = parse_duration(text).map_err(|bad| bad.to_string())?;
     if length < 0 { Err("it must not be negative".to_owned()) } else { Ok(length) }
 }

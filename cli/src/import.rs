@@ -23,6 +23,7 @@ pub fn run(args: ImportArgs) -> Result<()> {
         offset_ns: args.offset,
         tick_rate: args.tick_rate,
         period_ns: args.period,
+        mapping: args.mapping.into(),
         strict: args.strict,
     };
     let path = args.result.clone().map_or_else(|| create_next_result(Path::new(".")), Ok)?;

@@ -3,6 +3,7 @@
 mod args;
 mod error;
 mod import;
+mod mapping;
 mod output;
 mod progress;
 mod report;
@@ -21,7 +22,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
-        Command::Import(args) => import::run(args),
+        Command::Import(args) => import::run(*args),
         Command::Report(args) => report::run(*args),
         Command::Sql(args) => sql::run(args),
     };

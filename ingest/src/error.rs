@@ -24,10 +24,18 @@ pub enum Fault {
     Unreadable { place: Place, cause: String, remedy: &'static str },
     #[error("{place}: {what} is past the limit of {limit}; the file is probably damaged")]
     PastLimit { place: Place, what: &'static str, limit: String },
-    #[error("its clock counts ticks; give the ticks per second with --tick-rate")]
+    #[error(
+        "its clock counts ticks; give the ticks per second with --tick-rate, or import a recording of the run that states them"
+    )]
     NeedsTickRate,
-    #[error("intel_gpu_top's CSV has no times; give the time between its rows with --period, or record with -J")]
-    NeedsPeriod,
+    #[error("it does not say how long its intervals are; give that with --period, or {0}")]
+    NeedsPeriod(&'static str),
+    #[error("the CSV header in line {line} is not one that tracelake knows; say what its columns are, as in:{options}")]
+    UnmappedCsv { line: u64, options: String },
+    #[error(
+        "this is a raw result of SoC Watch, in a closed format, and {why}; import the CSV files that this writes: {command}"
+    )]
+    ClosedFormat { why: String, command: String },
     #[error("this is {what}, which has no times; {remedy}")]
     Timeless { what: &'static str, remedy: &'static str },
     #[error("--kallsyms {path}: {cause}; copy /proc/kallsyms as root, in the boot of the recording")]
@@ -67,3 +75,9 @@ pub enum Place {
 }
 
 pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+/// For a command that a message offers: a name from a file must stay one harmless word when it is pasted.
+pub(crate) fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || "_-./".contains(letter));
+    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', "'\\''")) }
+}

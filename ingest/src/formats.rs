@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::input::Input;
 use crate::sink::Sink;
-use crate::{chrome, csv, ftrace, gpu_top, media, perf, perf_script, trace_dat};
+use crate::{chrome, csv, ftrace, gpu_top, media, perf, perf_script, power, trace_dat};
 
 pub(crate) struct Format {
     /// For `sources.format`.
@@ -24,7 +24,13 @@ const FORMATS: &[Format] = &[
     media::vpl_log::FORMAT,
     media::tracer_log::FORMAT,
     ftrace::FORMAT,
-    csv::FORMAT,
+    power::socwatch::FORMAT,
+    power::socwatch::AUTOMATION,
+    csv::INTERVALS,
+    csv::COUNTERS,
+    csv::NVIDIA_SMI,
+    power::perf_stat::FORMAT,
+    power::turbostat::FORMAT,
     perf_script::FORMAT,
 ];
 

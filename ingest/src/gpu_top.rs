@@ -6,12 +6,14 @@ use tracelake_schema::Rows;
 use tracelake_schema::tables::Counter;
 
 use crate::chunks::{Chunks, text_of};
+use crate::csv;
 use crate::diagnostics::Trouble;
 use crate::error::{Fault, Place, Result};
 use crate::formats::Format;
 use crate::input::Input;
 use crate::json::{is_unfinished, member, members, number, text};
 use crate::lines::each_line;
+use crate::power::measure;
 use crate::sink::Sink;
 
 pub(crate) const JSON: Format =
@@ -46,13 +48,31 @@ impl Period {
 
     fn reading<'a>(self, name: &'a str, value: f64, unit: Option<&'a str>) -> Counter<'a> {
         let Period { ts, dur } = self;
-        Counter { ts, dur: Some(dur), name, scope: Some("gpu"), value, unit, kind: "level", ..Counter::default() }
+        let label = match name {
+            "power GPU" => Some("gpu"),
+            "power Package" => Some("package"),
+            _ => None,
+        };
+        let measure = label.and(Some(measure::POWER));
+        Counter {
+            ts,
+            dur: Some(dur),
+            name,
+            scope: Some("gpu"),
+            value,
+            unit,
+            kind: "level",
+            measure,
+            label,
+            ..Counter::default()
+        }
     }
 }
 
 fn read_json(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     let mut chunks = Chunks::new(input, |bytes| sample_starts(bytes).last().filter(|at| *at > 0));
     let mut period = Period::default();
+    sink.recording.has_power = true;
     while let Some(chunk) = chunks.next()? {
         for at in sample_starts(&chunk.bytes) {
             let place = Place::Byte(chunk.offset + at as u64);
@@ -149,7 +169,8 @@ fn column(heading: &str) -> (String, Option<&'static str>) {
 }
 
 fn read_csv(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
-    let dur = sink.options.period_ns.ok_or(Fault::NeedsPeriod)?;
+    let dur = sink.options.period_ns.ok_or(Fault::NeedsPeriod("record with -J"))?;
+    sink.recording.has_power = true;
     let (mut columns, mut separator, mut period) = (Vec::new(), ',', Period::default());
     each_line(input, sink, |line, place, sink| {
         if let Some(found) = separator_of_header(line) {
@@ -159,7 +180,7 @@ fn read_csv(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         if columns.is_empty() || line.starts_with('#') || cells(line, separator).all(str::is_empty) {
             return;
         }
-        let value = |cell: &str| cell.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite());
+        let value = |cell: &str| csv::number::read(cell, None, separator as u8).ok().flatten();
         let values: Option<Vec<f64>> = cells(line, separator).filter(|cell| !cell.is_empty()).map(value).collect();
         // A damaged row still took its time.
         let next = period.next(dur);

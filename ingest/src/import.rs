@@ -9,8 +9,9 @@ use crate::discover::candidates;
 use crate::error::Result;
 use crate::formats::{self, Format};
 use crate::input::Input;
-use crate::sink::Sink;
-use crate::{Error, Fault, Options, Progress, kernel_names, media, perf};
+use crate::power::socwatch;
+use crate::sink::{Sink, TickRate};
+use crate::{Error, Fault, Options, Progress, csv, kernel_names, media, perf};
 
 pub struct Outcome {
     pub result: ResultDir,
@@ -28,34 +29,41 @@ pub struct Imported {
 /// Imports all the inputs or, on an error, none.
 pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &dyn Progress) -> Result<Outcome, Error> {
     let mut candidates = candidates(inputs)?;
-    candidates.sort_by_cached_key(|candidate| !kernel_names::is_trace(&candidate.path));
+    candidates.sort_by_cached_key(|candidate| {
+        (!kernel_names::is_trace(&candidate.path), may_need_tick_rate(&candidate.path))
+    });
     for path in options.search_dirs.iter().chain(&options.kallsyms) {
         path.metadata().map_err(|cause| Fault::Io(cause).of(path))?;
     }
     let transaction = Transaction::begin(result, || progress.waiting())?;
-    let mut importer =
-        Importer { earlier: transaction.sources().cloned().collect(), transaction, progress, kallsyms: Vec::new() };
-    let (mut imported, mut skipped, mut timeless) = (Vec::new(), Vec::new(), None);
+    let mut importer = Importer {
+        earlier: transaction.sources().cloned().collect(),
+        transaction,
+        progress,
+        kallsyms: Vec::new(),
+        converted: Vec::new(),
+    };
+    let (mut imported, mut skipped, mut explained) = (Vec::new(), Vec::new(), None);
     for candidate in candidates {
         let path = candidate.path;
-        let input = Input::open(&path, progress).map_err(|fault| fault.of(&path))?;
-        let found = match media::timeless::refusal(&input.head) {
-            Some(fault) => (None, fault),
-            None => (formats::recognise(&input.head), input.refusal()),
-        };
-        match found {
-            (Some(format), _) => imported.push(importer.read(format, input, options).map_err(|fault| fault.of(&path))?),
-            (None, Fault::Empty | Fault::UnknownFormat) if candidate.may_skip => skipped.push(path),
-            (None, fault @ Fault::Timeless { .. }) if candidate.may_skip => {
-                timeless.get_or_insert(fault.of(&path));
+        match importer.read_file(&path, options) {
+            Ok(sources) => imported.extend(sources),
+            Err(Fault::Empty | Fault::UnknownFormat) if candidate.may_skip => skipped.push(path),
+            Err(
+                fault @ (Fault::Timeless { .. }
+                | Fault::UnmappedCsv { .. }
+                | Fault::ClosedFormat { .. }
+                | Fault::NeedsPeriod(_)),
+            ) if candidate.may_skip => {
+                explained.get_or_insert(fault.of(&path));
                 skipped.push(path);
             }
-            (None, fault) => return Err(fault.of(path)),
+            Err(fault) => return Err(fault.of(path)),
         }
     }
     if imported.is_empty() {
         let names: Vec<_> = inputs.iter().map(|input| input.display().to_string()).collect();
-        return Err(timeless.unwrap_or_else(|| Error::NothingToImport(names.join(", "))));
+        return Err(explained.unwrap_or_else(|| Error::NothingToImport(names.join(", "))));
     }
     importer.transaction.mark_host_aliases();
     for (path, before, options) in kernel_names::to_read_again(importer.transaction.sources(), &importer.kallsyms) {
@@ -65,15 +73,56 @@ pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &d
     Ok(Outcome { result: importer.transaction.commit()?, imported, skipped })
 }
 
+fn may_need_tick_rate(path: &Path) -> bool {
+    path.is_file() && Input::open(path, &()).is_ok_and(|input| csv::is_vtunes(&input.head))
+}
+
+fn tick_rate_of(source: &Source) -> Option<TickRate> {
+    let (clock, hz) = source.recording.tick_rate?;
+    Some(TickRate { host: source.recording.host.clone().or_else(|| source.given_host.clone()), clock, hz })
+}
+
 struct Importer<'a> {
     transaction: Transaction,
     progress: &'a dyn Progress,
     /// The sources of earlier imports whose kallsyms have not been fetched yet.
     earlier: Vec<Source>,
     kallsyms: Vec<Arc<str>>,
+    /// The raw results of SoC Watch that are done. One run can have several files.
+    converted: Vec<PathBuf>,
 }
 
 impl Importer<'_> {
+    fn read_file(&mut self, path: &Path, options: &Options) -> Result<Vec<Imported>> {
+        let input = Input::open(path, self.progress)?;
+        if let Some(run) = socwatch::binary::run_of(path, &input.head) {
+            return self.read_converted(path, run, options);
+        }
+        if let Some(fault) = media::timeless::refusal(&input.head) {
+            return Err(fault);
+        }
+        match (formats::recognise(&input.head).or_else(|| csv::mapped(&input.head, options)), input.refusal()) {
+            (Some(format), _) => Ok(vec![self.read(format, input, options)?]),
+            (None, Fault::UnknownFormat) => Err(csv::suggestion::refusal(&input.head).unwrap_or(Fault::UnknownFormat)),
+            (None, fault) => Err(fault),
+        }
+    }
+
+    fn read_converted(&mut self, path: &Path, run: PathBuf, options: &Options) -> Result<Vec<Imported>> {
+        if self.converted.contains(&run) {
+            return Ok(Vec::new());
+        }
+        let folder = self.transaction.scratch_folder().join(format!("socwatch-{}", self.converted.len()));
+        let reports = socwatch::binary::convert(&run, &folder)?;
+        self.converted.push(run);
+        let read = |report: &PathBuf| {
+            let mut input = Input::open(report, self.progress)?;
+            input.path = path.to_owned();
+            self.read(&socwatch::FORMAT, input, options)
+        };
+        reports.iter().map(read).collect()
+    }
+
     fn read(&mut self, format: &Format, input: Input<'_>, options: &Options) -> Result<Imported> {
         if format.name == perf::FORMAT.name {
             self.kallsyms.extend(kernel_names::of_earlier_traces(
@@ -103,6 +152,7 @@ impl Importer<'_> {
             recording: Default::default(),
             base_ns: 0,
             kernel_symbols: &mut self.kallsyms,
+            tick_rates: self.transaction.sources().filter_map(tick_rate_of).collect(),
         };
         (format.read)(&mut input, &mut sink)?;
         sink.flush()?;

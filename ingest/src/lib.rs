@@ -25,6 +25,7 @@ mod options;
 mod perf;
 mod perf_script;
 mod pipeline;
+mod power;
 mod profile;
 mod recent;
 mod sink;
@@ -32,6 +33,7 @@ mod symbols;
 mod trace_dat;
 mod tracepoints;
 
+pub use csv::{AnchorSpec, CounterSpec, Mapping, TimeUnit, Zone};
 pub use error::{Error, Fault};
 pub use import::{Imported, Outcome, import};
 pub use options::{Options, Progress};

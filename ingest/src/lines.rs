@@ -1,4 +1,4 @@
-//! Reads a log line by line, for formats too small to be worth parsing in parallel.
+//! Reads a log line by line, for formats in which a line means little without those above it.
 
 use crate::chunks::{Chunks, after_last_line, text_of, unended_line, whole_lines};
 use crate::diagnostics::Trouble;
@@ -6,8 +6,29 @@ use crate::error::{Place, Result};
 use crate::input::Input;
 use crate::sink::Sink;
 
-/// Passes over empty lines. A last line with no end may be cut inside a number, so it is left out.
+/// Passes over empty lines.
 pub(crate) fn each_line(
+    input: &mut Input<'_>,
+    sink: &mut Sink<'_>,
+    mut read: impl FnMut(&str, Place, &mut Sink<'_>),
+) -> Result<()> {
+    each_line_or_gap(input, sink, |line, place, sink| {
+        if !line.trim().is_empty() {
+            read(line, place, sink);
+        }
+    })
+}
+
+/// Whether a line ends as the one above does: in the same word, or a number with as many decimals.
+fn ends_alike(above: &str, line: &str) -> bool {
+    let [above, own] =
+        [above, line].map(|line| line.trim_end().rsplit([' ', '\t', ',', ';']).next().unwrap_or_default());
+    let decimals = |word: &str| word.split_once('.').map(|(_, decimals)| decimals.len());
+    !own.is_empty() && (own == above || decimals(own).is_some() && decimals(own) == decimals(above))
+}
+
+/// A last line with no end may be cut inside a number, so it is left out unless it ends as the one above does.
+pub(crate) fn each_line_or_gap(
     input: &mut Input<'_>,
     sink: &mut Sink<'_>,
     mut read: impl FnMut(&str, Place, &mut Sink<'_>),
@@ -17,11 +38,12 @@ pub(crate) fn each_line(
         let text = text_of(&chunk.bytes);
         for line in whole_lines(&text) {
             number += 1;
-            if !line.trim().is_empty() {
-                read(line, Place::Line(number), sink);
-            }
+            read(line, Place::Line(number), sink);
         }
-        if !unended_line(&text).trim().is_empty() {
+        let last = unended_line(&text);
+        if whole_lines(&text).last().is_some_and(|above| ends_alike(above, last)) {
+            read(last, Place::Line(number + 1), sink);
+        } else if !last.trim().is_empty() {
             sink.diagnostics.note(Trouble::Truncated, Place::Line(number + 1), "the last line does not end");
         }
         sink.flush()?;

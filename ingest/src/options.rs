@@ -2,6 +2,8 @@ use std::path::{Path, PathBuf};
 
 use tracelake_schema::Clock;
 
+use crate::Mapping;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub search_dirs: Vec<PathBuf>,
@@ -15,15 +17,25 @@ pub struct Options {
     pub tick_rate: Option<u64>,
     /// The time between two rows, for inputs that have no times.
     pub period_ns: Option<i64>,
+    pub mapping: Mapping,
     /// Makes a cut or damaged input a failure.
     pub strict: bool,
 }
 
 impl Options {
     pub(crate) fn ticks_to_ns(&self, ticks: i64) -> Option<i64> {
-        let ns = (i128::from(ticks) * 1_000_000_000).checked_div(i128::from(self.tick_rate?))?;
-        ns.try_into().ok()
+        ticks_to_ns(ticks, self.tick_rate?)
     }
+}
+
+pub(crate) fn ticks_to_ns(ticks: i64, rate: u64) -> Option<i64> {
+    (i128::from(ticks) * 1_000_000_000).checked_div(i128::from(rate))?.try_into().ok()
+}
+
+/// The ticks per second of a clock that the kernel scales by `ns = ticks * factor >> shift`.
+pub(crate) fn tick_rate(factor: u64, shift: u64) -> Option<u64> {
+    let scaled = (shift <= 64).then(|| 1_000_000_000u128 << shift)?;
+    (scaled + u128::from(factor / 2)).checked_div(factor.into())?.try_into().ok().filter(|hz| *hz > 0)
 }
 
 /// Told how an import is going.

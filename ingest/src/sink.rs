@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tracelake_schema::tables::{Coverage, Metric};
-use tracelake_schema::{Recording, Rows, SourceWriter, Span};
+use tracelake_schema::{Clock, Recording, Rows, SourceWriter, Span};
 
 use crate::diagnostics::Diagnostics;
 use crate::error::Result;
@@ -23,9 +23,29 @@ pub(crate) struct Sink<'a> {
     pub base_ns: i64,
     /// Copies of kallsyms that kernel traces have brought along.
     pub kernel_symbols: &'a mut Vec<Arc<str>>,
+    /// What the result's other sources know of clocks that count ticks.
+    pub tick_rates: Vec<TickRate>,
+}
+
+pub(crate) struct TickRate {
+    pub host: Option<String>,
+    pub clock: Clock,
+    pub hz: u64,
 }
 
 impl Sink<'_> {
+    /// From the command line, or else from a source that is not known to be of another machine.
+    pub fn tick_rate(&self, clock: Clock, host: Option<&str>) -> Option<u64> {
+        let host = host.or(self.options.host.as_deref());
+        let fits = |rate: &&TickRate| {
+            rate.clock == clock && rate.host.as_deref().zip(host).is_none_or(|(a, b)| a.eq_ignore_ascii_case(b))
+        };
+        let recorded = self.tick_rates.iter().find(fits).map(|rate| rate.hz);
+        // Two scalings of one clock drift apart by seconds, so the recorded rate stands in for a rounded one.
+        let is_given = |hz: &u64| self.options.tick_rate.is_none_or(|given| given.abs_diff(*hz) < hz / 100);
+        recorded.filter(is_given).or(self.options.tick_rate)
+    }
+
     pub fn flush(&mut self) -> Result<()> {
         Ok(self.writer.write(&mut self.rows)?)
     }

@@ -63,7 +63,10 @@ impl Catalog {
             "io_requests" => ("_events_once", "device"),
             "gpu_tasks" => ("_events_once", "concat(device, ' ', pid)"),
             "interrupts" => ("_events_once", "concat(cpu, kind)"),
-            "counters" => ("_events_once", "concat_ws(' ', name, scope, pid, tid)"),
+            // A summary has one reading for a whole run, and its length tells the runs apart.
+            "counters" => {
+                ("_events_once", "concat_ws(' ', name, scope, pid, tid, CASE WHEN name LIKE '% Summary%' THEN dur END)")
+            }
             _ if table.starts_with(EVENT_PREFIX) => ("_events_once", "0"),
             _ => return self.scan("public", table).await,
         };

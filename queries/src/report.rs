@@ -246,10 +246,13 @@ impl Report {
 
 /// Stands in place of a table's name for the tasks of a media library.
 pub(crate) const MEDIA: &str = "media";
+/// And this, for the counters of a tool that measures power.
+pub(crate) const POWER: &str = "power";
 
 fn has(result: &ResultDir, table: &str) -> bool {
     match table {
         MEDIA => result.manifest().sources.iter().any(|source| source.recording.has_media),
+        POWER => result.manifest().sources.iter().any(|source| source.recording.has_power),
         _ => result.has_rows(table),
     }
 }

@@ -1,6 +1,6 @@
 //! The registry of reports.
 
-use crate::report::{Grouping, MEDIA, Report, Section};
+use crate::report::{Grouping, MEDIA, POWER, Report, Section};
 
 const fn table(view: &'static str, title: &'static str, columns: &'static str) -> Section {
     Section { view, title, columns, needs: None, is_optional: false, is_ranked: false }
@@ -41,6 +41,14 @@ const MEDIA_STAGES: Section = table(
 const TRACER_TOTALS: Section =
     ranking("media_calls", "Calls in mfx-tracer's log", "total_ns count mean_ns not_ok name");
 const TASK_TOTALS: Section = ranking("task_totals", "Tasks", "total_ns self_ns count mean_ns max_ns name");
+const ENERGY: Section = ranking("energy", "Energy", "domain scope joules mean_watts max_watts elapsed_ns name");
+const IDLE_RESIDENCY: Section =
+    table("idle_residency", "Idle states", "basis scope state total_ns percent entries mean_ns");
+const FREQUENCY_RESIDENCY: Section = table("frequency_residency", "Frequencies", "scope mhz total_ns percent");
+const WAKEUPS: Section = table("wakeups", "Wakeups from idle", "scope cause count per_s percent");
+const TEMPERATURES: Section = ranking("temperatures", "Temperatures, °C", "scope name mean min max");
+const COUNTER_TOTALS: Section =
+    ranking("counter_totals", "Counters", "name scope unit total per_s mean min max readings resets");
 const IO_VERDICT: Section =
     table("io_verdict", "I/O or compute", "bound io_ns compute_ns overlap_ns idle_ns io_wait_ns max_speedup");
 const IO_PHASES: Section = ranking(
@@ -103,6 +111,7 @@ pub const REPORTS: &[Report] = &[
             ("_hidden_hotspot_findings", "gpu_tasks"),
             ("_io_findings", "io_requests"),
             ("_hotspot_findings", "samples"),
+            ("_energy_findings", POWER),
             ("_result_findings", "sources"),
         ],
         sections: &[
@@ -114,7 +123,6 @@ pub const REPORTS: &[Report] = &[
                 "device total_ns percent samples module function",
             )
             .with("gpu_tasks"),
-            GPU_COUNTERS,
             MEDIA_STAGES.with(MEDIA),
             TRACER_TOTALS.with(MEDIA),
             IO_VERDICT.with("io_requests"),
@@ -123,6 +131,8 @@ pub const REPORTS: &[Report] = &[
             HOTSPOTS.with("samples"),
             ranking("task_totals", "Tasks", "total_ns count mean_ns max_ns name").with("tasks"),
             IRQ_TOTALS.with("interrupts"),
+            ENERGY.with(POWER),
+            COUNTER_TOTALS.with("counters"),
             table("collection", "Sources", "file format host clock link align_error_ns start_ns elapsed_ns"),
             table("platform", "Platform", "fact value"),
         ],
@@ -407,9 +417,9 @@ pub const REPORTS: &[Report] = &[
     Report {
         name: "system-overview",
         about: "CPU use, scheduling delay, interrupts and idle states of the whole machine",
-        tables: &["thread_states", "interrupts", "power_states"],
+        tables: &["thread_states", "interrupts", "power_states", POWER],
         to_record: "Record with `trace-cmd record -e sched -e irq -e irq_vectors -e power:cpu_idle -e power:cpu_frequency`.",
-        findings: &[("_system_findings", "coverage")],
+        findings: &[("_system_findings", "coverage"), ("_energy_findings", POWER)],
         sections: &[
             table("cpu_use", "CPUs", "cpu busy_ns percent:busy_share hard_irq_ns soft_irq_ns switches switches_per_s"),
             ranking(
@@ -422,9 +432,11 @@ pub const REPORTS: &[Report] = &[
             table("irq_histogram", "Interrupts by duration", "from_ns to_ns count percent hard soft"),
             table("irq_handler_histogram", "Each handler by duration", "kind name from_ns to_ns count percent")
                 .optional(),
-            table("idle_residency", "Idle states", "scope state total_ns percent entries mean_ns"),
-            table("frequency_residency", "Frequencies", "scope mhz total_ns percent"),
-            table("wakeups", "Wakeups from idle", "scope cause count per_s percent"),
+            ENERGY.with(POWER),
+            IDLE_RESIDENCY,
+            FREQUENCY_RESIDENCY,
+            WAKEUPS,
+            TEMPERATURES.with(POWER),
             ranking("sleep_costs", "What keeps CPUs awake", "cause handler wakeups per_s awake_ns percent"),
             table(
                 "system_over_time",
@@ -433,6 +445,46 @@ pub const REPORTS: &[Report] = &[
             ),
         ],
         filters: &["cpu", "irq"],
+        ..PLAIN
+    },
+    Report {
+        name: "platform-power-analysis",
+        about: "Energy, idle states, frequencies, wakeups and temperature; energy by phase and frame",
+        tables: &[POWER, "power_states"],
+        to_record: "Import SoC Watch's CSV, turbostat's output, a power meter's CSV, or a trace with the power events.",
+        findings: &[("_energy_findings", POWER), ("_idle_findings", "counters"), ("_idle_findings", "power_states")],
+        sections: &[
+            ENERGY,
+            ranking(
+                "phase_energy",
+                "Energy by phase",
+                "name domain scope runs total_ns joules mean_watts joules_per_run",
+            )
+            .with("tasks"),
+            ranking("frame_energy", "Energy of each frame", "name domain scope start_ns dur joules mean_watts")
+                .with("tasks")
+                .optional(),
+            Section { is_ranked: true, ..IDLE_RESIDENCY },
+            Section { is_ranked: true, ..FREQUENCY_RESIDENCY },
+            Section { is_ranked: true, ..WAKEUPS },
+            TEMPERATURES,
+        ],
+        default_limit: 40,
+        ..PLAIN
+    },
+    Report {
+        name: "counters",
+        about: "Totals, rates and ranges of counters: overall, over time and by task or frame",
+        tables: &["counters"],
+        to_record: "Import a counter CSV, `perf stat -I`, or any CSV with --time.",
+        findings: &[("_counter_findings", "counters")],
+        sections: &[
+            COUNTER_TOTALS,
+            ranking("task_counters", "By task or frame", "task name scope unit total per_s mean min max").with("tasks"),
+            table("counters_over_time", "Over time", "name scope unit start_ns total per_s mean min max").optional(),
+        ],
+        filters: &["scope", "unit"],
+        default_limit: 20,
         ..PLAIN
     },
     Report {

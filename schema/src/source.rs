@@ -39,6 +39,9 @@ pub struct Recording {
     pub forks: Vec<Fork>,
     pub has_kallsyms: bool,
     pub has_media: bool,
+    pub has_power: bool,
+    /// The ticks per second of a clock, if it knows them.
+    pub tick_rate: Option<(Clock, u64)>,
     /// Whether its `coverage` leaves out part of its time.
     pub has_gaps: bool,
     /// If it has kernel frames with no names: a symbol and its address, by which to know the right kallsyms.

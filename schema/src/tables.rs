@@ -323,7 +323,7 @@ tables! {
 
     /// One row per reading of a counter.
     "counters": Counter<'a> {
-        /// When it was read.
+        /// When it was read; with `dur`, the start of the time that it covers.
         ts: i64,
         /// The time that it covers, if any.
         dur: Option<i64>,
@@ -341,6 +341,12 @@ tables! {
         pid: Option<i64>,
         /// The thread, if it has one.
         tid: Option<i64>,
+        /// For the power views: `power`, `temperature`, `idle`, `os_idle`, `frequency` or `wakeups`.
+        measure: Option<&'a str>,
+        /// With those: the energy domain, idle state, MHz or cause.
+        label: Option<&'a str>,
+        /// The time over which the sensor averages, if it does.
+        averaged_ns: Option<i64>,
     }
 
     /// One row per spell in an idle state or at a frequency.
@@ -361,7 +367,7 @@ tables! {
 
     /// One row per untimed figure or fact.
     "metrics": Metric<'a> {
-        /// `platform` for facts about the machine; `unused` for counts of records that no table takes.
+        /// `platform` for facts about the machine; `unused` for counts of records that no table takes; else the title of a tool's table.
         section: &'a str,
         /// The part of the machine that it is about.
         scope: Option<&'a str>,

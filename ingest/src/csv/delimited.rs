@@ -1,7 +1,7 @@
 //! Delimited text, through Polars. No other module knows how cells are split or quoted.
 
 use polars_core::prelude::{DataFrame, DataType, Field, PolarsResult, Schema};
-use polars_core::utils::arrow::array::{Array, Int64Array, Utf8ViewArray};
+use polars_core::utils::arrow::array::{Array, Float64Array, Int64Array, Utf8ViewArray};
 use polars_core::utils::arrow::bitmap::Bitmap;
 use polars_io::csv::read::_csv_read_internal::read_chunk;
 use polars_io::csv::read::CsvParseOptions;
@@ -13,12 +13,14 @@ pub(super) struct Dialect {
     pub columns: usize,
     /// The columns that hold whole numbers in a clean file.
     pub integers: Vec<usize>,
+    pub floats: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Cell<'a> {
     Empty,
     Integer(i64),
+    Float(f64),
     /// Without the spaces round it.
     Text(&'a str),
 }
@@ -32,6 +34,7 @@ pub(super) struct Block<'a> {
 
 pub(super) enum Column<'a> {
     Integers(&'a Int64Array),
+    Floats(&'a Float64Array),
     Texts(&'a Utf8ViewArray),
     Absent,
 }
@@ -50,7 +53,7 @@ impl Block<'_> {
             _ if column.null_count() == column.len() => Column::Absent,
             (Ok(integers), _) => Column::Integers(integers.downcast_as_array()),
             (_, Ok(texts)) => Column::Texts(texts.downcast_as_array()),
-            _ => Column::Absent,
+            _ => column.f64().map_or(Column::Absent, |floats| Column::Floats(floats.downcast_as_array())),
         }
     }
 }
@@ -67,11 +70,12 @@ impl<'a> Column<'a> {
                     Cell::Empty
                 }
             }
+            Column::Floats(values) if is_valid(values.validity()) => Cell::Float(values.values()[row]),
             Column::Texts(values) => match is_valid(values.validity()).then(|| values.value(row).trim_ascii()) {
                 None | Some("") => Cell::Empty,
                 Some(text) => Cell::Text(text),
             },
-            Column::Absent => Cell::Empty,
+            Column::Floats(_) | Column::Absent => Cell::Empty,
         }
     }
 }
@@ -81,7 +85,7 @@ pub(super) fn blocks<'a>(text: &'a str, dialect: &Dialect) -> Vec<Block<'a>> {
     let mut found = Vec::new();
     let mut waiting = vec![text.as_bytes()];
     while let Some(bytes) = waiting.pop() {
-        let frame = read(bytes, dialect, &dialect.integers).or_else(|_| read(bytes, dialect, &[])).ok();
+        let frame = read(bytes, dialect, true).or_else(|_| read(bytes, dialect, false)).ok();
         let inner = &bytes[..bytes.len().saturating_sub(1)];
         let middle = after_last_record(&inner[..inner.len() / 2]).or_else(|| after_last_line(inner));
         match middle.filter(|_| frame.is_none()) {
@@ -95,7 +99,8 @@ pub(super) fn blocks<'a>(text: &'a str, dialect: &Dialect) -> Vec<Block<'a>> {
 /// The cells of one line; none if it is not delimited text.
 pub(super) fn split_row(line: &str, separator: u8) -> Vec<String> {
     let columns = line.bytes().filter(|&byte| byte == separator).count() + 1;
-    let frame = read(line.as_bytes(), &Dialect { separator, columns, integers: Vec::new() }, &[]).ok();
+    let frame =
+        read(line.as_bytes(), &Dialect { separator, columns, integers: Vec::new(), floats: Vec::new() }, false).ok();
     let block = Block { bytes: line.as_bytes(), frame: frame.filter(|frame| frame.height() == 1) };
     let text = |index| match block.column(Some(index)).cell(0) {
         Cell::Text(text) => text.trim_matches('"').to_owned(),
@@ -105,8 +110,12 @@ pub(super) fn split_row(line: &str, separator: u8) -> Vec<String> {
 }
 
 /// Polars trusts `bytes` to be UTF-8.
-fn read(bytes: &[u8], dialect: &Dialect, integers: &[usize]) -> PolarsResult<DataFrame> {
-    let kind = |index| if integers.contains(&index) { DataType::Int64 } else { DataType::String };
+fn read(bytes: &[u8], dialect: &Dialect, is_clean: bool) -> PolarsResult<DataFrame> {
+    let kind = |index| match is_clean {
+        true if dialect.integers.contains(&index) => DataType::Int64,
+        true if dialect.floats.contains(&index) => DataType::Float64,
+        _ => DataType::String,
+    };
     let schema: Schema = (0..=dialect.columns).map(|index| Field::new(index.to_string().into(), kind(index))).collect();
     let options = CsvParseOptions::default().with_separator(dialect.separator).with_truncate_ragged_lines(true);
     let (columns, rows): (Vec<_>, _) = ((0..schema.len()).collect(), memchr::memchr_iter(b'\n', bytes).count() + 1);

@@ -30,6 +30,8 @@ pub(super) struct Features {
     pub tracepoints: Layouts,
     /// simpleperf stores a copy.
     pub kallsyms: Option<String>,
+    /// Shift, factor and zero: perf's own clock is `zero + (ticks * factor >> shift)`.
+    pub tsc_scale: Option<[u64; 3]>,
     /// One instant in UTC and on the recording's clock.
     pub wall_clock: Option<(i64, i64)>,
 }

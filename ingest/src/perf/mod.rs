@@ -19,7 +19,7 @@ mod store;
 mod unwind;
 
 use foldhash::HashMap;
-use tracelake_schema::{Anchor, Clock, Recorder};
+use tracelake_schema::{Anchor, Clock, Recorder, Span};
 
 use self::decode::{Decoded, Decoding};
 pub(crate) use self::file::is_thread_file;
@@ -30,6 +30,7 @@ use crate::error::Result;
 use crate::formats::Format;
 use crate::input::Input;
 use crate::kernel;
+use crate::options::{tick_rate, ticks_to_ns};
 use crate::pipeline;
 use crate::sink::Sink;
 use crate::symbols::{self, Finder, Machine};
@@ -89,6 +90,22 @@ fn describe(scan: &Scan, sink: &mut Sink<'_>) {
     recording.resolution_ns = 1;
     let anchor = |(reading, ts)| Anchor { ts, clock: Clock::Utc, reading, error_ns: WALL_CLOCK_STEP_NS };
     recording.anchors.extend(features.wall_clock.map(anchor));
+    if let Some([shift, factor, zero]) = features.tsc_scale
+        && let Some(rate) = tick_rate(factor, shift)
+    {
+        recording.tick_rate = Some((Clock::Tsc, rate));
+        let anchor = |span: Span| {
+            let ticks = i128::from(span.start.checked_sub(zero as i64)?).checked_mul(1 << shift)? / i128::from(factor);
+            Some(Anchor {
+                ts: span.start,
+                clock: Clock::Tsc,
+                reading: ticks_to_ns(ticks.try_into().ok()?, rate)?,
+                error_ns: 1,
+            })
+        };
+        let anchor = scan.events.sampled_span().filter(|_| recording.clock == Clock::Perf).and_then(anchor);
+        recording.anchors.extend(anchor);
+    }
     if let Some(span) = scan.events.sampled_span() {
         sink.covers("samples", span);
     }

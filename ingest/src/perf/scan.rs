@@ -239,6 +239,7 @@ impl Scan {
                     self.features.event_names.insert(index, body.text().into_owned());
                 }
             }
+            kind::TIME_CONV => self.features.tsc_scale = Some([body.u64()?, body.u64()?, body.u64()?]),
             kind::FEATURE => self.features.read(body.u64()?, body)?,
             kind::SIMPLEPERF_KALLSYMS => self.features.kallsyms = Some(text_of(body.counted(4)?.rest).into_owned()),
             kind::SIMPLEPERF_TRACING_DATA => self.features.read(features::TRACING_DATA, body.counted(4)?)?,

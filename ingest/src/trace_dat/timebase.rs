@@ -5,6 +5,7 @@ use tracelake_schema::{Clock, Recording};
 use crate::Options;
 use crate::bytes::Bytes;
 use crate::error::{Fault, Result};
+use crate::options::tick_rate;
 
 #[derive(Default)]
 pub(super) struct Timebase {
@@ -67,6 +68,9 @@ impl Timebase {
     }
 
     pub fn describe(&self, recording: &mut Recording, options: &Options) {
+        let stated = self.tsc_scale.and_then(|(factor, shift)| tick_rate(factor.into(), shift.into()));
+        let given = options.tick_rate.filter(|_| self.clock.as_deref() == Some("x86-tsc"));
+        recording.tick_rate = stated.or(given).map(|hz| (Clock::Tsc, hz));
         recording.clock = match self.clock.as_deref() {
             _ if self.date_ns.is_some() => Clock::Utc,
             // The times are on another machine's clock.

@@ -13,8 +13,8 @@ drained AS (
         SELECT timeline, device, piece['ts'] AS ts, piece['dur'] AS dur
         FROM (SELECT timeline, device, unnest(span_set(ts, dur)) AS piece FROM gpu_states WHERE in_window AND NOT is_busy GROUP BY timeline, device)
     ) g
-    LEFT SEMI JOIN (SELECT timeline, ts, dur FROM filtered.tasks WHERE role = 'wait') w
-        ON w.timeline = g.timeline AND w.ts < g.ts AND g.ts <= w.ts + w.dur
+    LEFT SEMI JOIN (SELECT timeline, ts, ts + dur AS end_ts FROM filtered.tasks WHERE role = 'wait') w
+        ON w.timeline = g.timeline AND g.ts <= w.end_ts AND w.end_ts < g.ts + g.dur AND w.ts < g.ts
     GROUP BY g.timeline, g.device
 ),
 -- Stretches with no gap above the launch gap, in which the device is still idle most of the time.

@@ -1,4 +1,4 @@
--- Twenty parts of the trace: the share of the CPUs that is busy (`percent`) and idle, beside interrupts, frequency and power.
+-- Twenty parts of the trace: the share of the CPUs that is busy (`percent`) and idle, beside interrupts, frequency, and the power of the sensor with the most energy.
 CREATE MATERIALIZED VIEW system_over_time AS
 WITH parts AS (
     SELECT timeline, ts, dur, 'running' AS kind, 0.0 AS level FROM covered.thread_states WHERE state = 'running'
@@ -7,11 +7,11 @@ WITH parts AS (
     UNION ALL
     SELECT timeline, ts, dur, kind, CASE kind WHEN 'frequency' THEN CAST(state AS DOUBLE) / 1000 END FROM covered.power_states
     UNION ALL
-    SELECT timeline, ts, 1, 'power', value FROM filtered.counters WHERE unit = 'W' OR name LIKE '%watts'
+    SELECT timeline, ts, dur, 'power', watts FROM _power_pieces JOIN _main_sensors USING (timeline, domain, scope, name)
 ),
 sums AS (
     SELECT timeline, bin_ts, sum(ns) FILTER (WHERE kind = 'running') AS running_ns, sum(ns) FILTER (WHERE kind = 'idle') AS idle_ns,
-        sum(ns) FILTER (WHERE kind = 'interrupt') AS interrupts, avg(level) FILTER (WHERE kind = 'power') AS mean_watts,
+        sum(ns) FILTER (WHERE kind = 'interrupt') AS interrupts, sum(level * ns) FILTER (WHERE kind = 'power') / sum(ns) FILTER (WHERE kind = 'power') AS mean_watts,
         sum(level * ns) FILTER (WHERE kind = 'frequency') / sum(ns) FILTER (WHERE kind = 'frequency') AS mean_mhz
     FROM (
         SELECT b.timeline, b.ts AS bin_ts, p.kind, p.level, overlap_ns(p.ts, p.dur, b.ts, b.dur) AS ns
@@ -22,7 +22,7 @@ sums AS (
 ),
 cpus AS (
     SELECT timeline, count(*) AS cpus
-    FROM (SELECT timeline, 'cpu' || cpu AS scope FROM cpu_use UNION SELECT timeline, scope FROM idle_residency)
+    FROM (SELECT timeline, 'cpu' || cpu AS scope FROM cpu_use UNION SELECT timeline, scope FROM idle_residency WHERE entries IS NOT NULL)
     GROUP BY timeline
 )
 SELECT b.timeline, b.ts, b.dur, b.start_ns,

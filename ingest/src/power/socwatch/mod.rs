@@ -1,0 +1,119 @@
+//! SoC Watch's CSV reports: summary, timed, wakeup analysis and `Automation_Summary.csv`.
+//!
+//! After a preamble of `Key: value` lines, a report is blocks with an empty line between them. Each
+//! table's cells go through [`figures`]; a timed section can be long, and is read as it comes.
+
+mod automation;
+pub(crate) mod binary;
+mod figures;
+mod preamble;
+mod tables;
+mod timed;
+
+use self::preamble::Preamble;
+use self::timed::Section;
+use crate::chunks::text_of;
+use crate::diagnostics::Trouble;
+use crate::error::{Fault, Place, Result};
+use crate::formats::Format;
+use crate::input::Input;
+use crate::lines::each_line_or_gap;
+use crate::sink::Sink;
+
+pub(crate) use self::automation::FORMAT as AUTOMATION;
+pub(crate) const FORMAT: Format = Format { name: "socwatch", title: "SoC Watch's CSV", recognises, read };
+
+/// The longest real tables have a row for each process.
+const MAX_TABLE_LINES: usize = 100_000;
+
+fn recognises(head: &[u8]) -> bool {
+    text_of(head).lines().take(16).any(|line| line.to_lowercase().contains("intel(r) soc watch for"))
+}
+
+/// Cells are padded, and never quoted by SoC Watch. A spreadsheet may quote them, and pads rows with empty ones.
+fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
+    line.trim_end_matches([separator, ' ']).split(separator).map(|cell| cell.trim_matches([' ', '"']))
+}
+
+fn separator(head: &[u8]) -> char {
+    let text = text_of(head);
+    let is_header = |line: &&str| {
+        ["Sample #", "---", "Output_Name"].iter().any(|start| line.trim_start_matches('"').starts_with(start))
+    };
+    text.lines()
+        .filter(is_header)
+        .find_map(|line| line.chars().find(|letter| [',', ';', '\t'].contains(letter)))
+        .unwrap_or(',')
+}
+
+fn number(cell: &str) -> Option<f64> {
+    cell.parse().or_else(|_| cell.replace(',', ".").parse()).ok().filter(|value: &f64| value.is_finite())
+}
+
+#[derive(Default)]
+struct Report {
+    preamble: Preamble,
+    block: Vec<String>,
+    section: Option<Section>,
+    /// The titles of the sections that gave energy.
+    energies: Vec<String>,
+    too_long: Option<Place>,
+    has_tables: bool,
+}
+
+fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
+    let (mut report, separator) = (Report::default(), separator(&input.head));
+    each_line_or_gap(input, sink, |line, place, sink| report.add(line, separator, place, sink))?;
+    report.end_block(separator, sink);
+    report.preamble.describe(sink);
+    sink.recording.has_power = true;
+    if !report.has_tables && report.section.is_none() {
+        sink.diagnostics.note(Trouble::BadRecord, Place::Line(1), "no table follows the preamble");
+    }
+    match report.too_long {
+        Some(place) => Err(Fault::PastLimit { place, what: "a table", limit: format!("{MAX_TABLE_LINES} lines") }),
+        None => Ok(()),
+    }
+}
+
+impl Report {
+    fn add(&mut self, line: &str, separator: char, place: Place, sink: &mut Sink<'_>) {
+        if cells(line, separator).all(str::is_empty) {
+            // A timed section goes on over an empty row: only a title ends it.
+            return self.end_block(separator, sink);
+        }
+        let is_numbered = line.trim_start_matches([' ', '"']).starts_with(|first: char| first.is_ascii_digit());
+        if let Some(section) = self.section.as_mut().filter(|_| is_numbered && self.block.is_empty()) {
+            if section.add(cells(line, separator), &mut sink.rows).is_none() {
+                sink.diagnostics.note(
+                    Trouble::BadRecord,
+                    place,
+                    "its time is missing, or before that of the row above",
+                );
+            }
+        } else if cells(line, separator).next().is_some_and(|first| first.eq_ignore_ascii_case("Sample #")) {
+            let title = self.block.pop().unwrap_or_default();
+            self.end_block(separator, sink);
+            let title = title.trim_end_matches(separator).trim_matches([' ', '"']);
+            self.section = Section::new(title, cells(line, separator), &mut self.energies);
+            if self.section.is_none() {
+                sink.diagnostics.note(Trouble::BadRecord, place, "the section has no column of Continuous Time");
+            }
+        } else if self.block.len() < MAX_TABLE_LINES {
+            self.block.push(line.to_owned());
+        } else {
+            self.too_long.get_or_insert(place);
+        }
+    }
+
+    fn end_block(&mut self, separator: char, sink: &mut Sink<'_>) {
+        let block = std::mem::take(&mut self.block);
+        match tables::parse(&block, separator) {
+            Some(table) => {
+                self.has_tables = true;
+                figures::write(&table, 0, self.preamble.dur, sink);
+            }
+            None => block.iter().for_each(|line| self.preamble.add(line.trim_end_matches(separator), sink)),
+        }
+    }
+}
