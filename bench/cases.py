@@ -20,7 +20,7 @@ PERF_REPORT = ["perf", "report", "--stdio", "-g", "none", "--no-inline", "-s", "
 class Case:
     peer: str
     # The peer's time over tracelake's.
-    target: float
+    target: float | None
     ours: Work
     theirs: Work
     check: Callable[[Measured, Measured], str]
@@ -133,12 +133,14 @@ print(TraceAnalysis(trace_dir=sys.argv[1]).get_temporal_breakdown(visualize=Fals
 
 def gpu_hotspots() -> Case:
     source = inputs.pytorch_json()
-    query = "SELECT sum(dur) AS ns, count(*) FROM slice WHERE category = 'kernel' GROUP BY name ORDER BY ns DESC LIMIT 10"
+    query = (
+        "SELECT sum(dur) AS ns, count(*) FROM slice WHERE category = 'kernel' GROUP BY name ORDER BY ns DESC LIMIT 10"
+    )
 
     def check(_: Measured, theirs: Measured) -> str:
         their_counts = [int(line.split()[1]) for line in theirs.stdout.splitlines()[1:]]
-        ours = "SELECT count FROM gpu_hotspots WHERE kind = 'kernel' ORDER BY total_ns DESC LIMIT 10"
-        return expect("the runs of the ten leading kernels", values(RESULT, ours), their_counts)
+        ours = "SELECT array_agg(count ORDER BY total_ns DESC)[1:10] FROM gpu_hotspots WHERE kind = 'kernel'"
+        return expect("the runs of the ten leading kernels", values(RESULT, ours), [their_counts])
 
     theirs = Work([[*inputs.perfetto(), source, query]])
     return Case("Perfetto, wasm build", 6, imported(source, "gpu-hotspots"), theirs, check)
@@ -157,6 +159,35 @@ def interval_csv() -> Case:
         return "every row, as DuckDB reads both files"
 
     return Case("Python Polars", 1, imported(source), python(script, source, parquet, product=parquet), check)
+
+
+def counter_csv() -> Case:
+    source, parquet = inputs.counter_csv(), SCRATCH / "polars.parquet"
+    script = """import polars
+polars.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2], compression='zstd')"""
+
+    def check(*_: Measured) -> str:
+        theirs = f"""SELECT epoch_ns("tsc.UTC"), unnest(["packets.COUNT", "temp.INST"]) FROM '{parquet}'"""
+        ours = f"SELECT ts, value FROM '{RESULT}/counters/*.parquet'"
+        differing = f"SELECT count(*) FROM (({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}))"
+        expect("readings that differ", duckdb.execute(differing).fetchall(), [(0,)])
+        return "every reading, as DuckDB reads both files"
+
+    return Case("Python Polars", 1, imported(source), python(script, source, parquet, product=parquet), check)
+
+
+def timed_report() -> Case:
+    source = inputs.timed_report()
+    program = '/^Sample/ { energy = /mJ/ } energy && /^ *[0-9]/ { sum += $4 } END { printf "%.0f", sum / 1000 }'
+
+    def check(_: Measured, theirs: Measured) -> str:
+        joules = values(RESULT, "SELECT CAST(round(sum(joules)) AS BIGINT) FROM energy")
+        return expect("the joules", joules, [int(theirs.stdout)])
+
+    # Only its memory has a target.
+    return Case(
+        "awk, summing one column", None, imported(source, "summary"), Work([["awk", "-F,", program, source]]), check
+    )
 
 
 def overlap_join() -> Case:
@@ -189,5 +220,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "pytorch": pytorch,
     "gpu-hotspots": gpu_hotspots,
     "interval-csv": interval_csv,
+    "counter-csv": counter_csv,
+    "timed-report": timed_report,
     "overlap-join": overlap_join,
 }

@@ -58,6 +58,42 @@ def interval_csv() -> Path:
     return kept("big.csv", lambda out: shell('"$1" "$2" "$3"', sys.executable, generator, out))
 
 
+def counter_csv() -> Path:
+    """Five million rows at 1 kHz, with UTC dates, a running total and a level."""
+
+    def make(out: Path) -> None:
+        choose, packets = random.Random(6), 0
+        with out.open("w") as file:
+            file.write("tsc.UTC,packets.COUNT,temp.INST,pid,tid\n")
+            for row in range(5_000_000):
+                second, ms = divmod(row, 1000)
+                packets += choose.randrange(50)
+                time = (
+                    f"{10 + second // 3600}:{second // 60 % 60:02}:{second % 60:02}.{ms:03}{choose.randrange(100):03}"
+                )
+                file.write(f"2026-05-06 {time},{packets},{choose.randrange(400, 800) / 10},410,412\n")
+
+    return kept("counters.csv", make)
+
+
+def timed_report() -> Path:
+    """500 MB in the layout of SoC Watch's timed report: the energy of ten packages, each with its twin."""
+
+    def make(out: Path) -> None:
+        with out.open("w") as file:
+            file.write("Intel(R) SoC Watch for Linux* OS Version 0.0.0 [written as a test input]\n")
+            for package in range(10):
+                for twin, unit, scale in [("", "mJ", 1), (" : Instantaneous rate", "mW", 1000)]:
+                    file.write(f"\nPackage Power - CPU/Package_{package}{twin}\n")
+                    file.write(f"Sample #, Continuous Time (usec), Duration (ms), Power ({unit})\n")
+                    choose = random.Random(package)
+                    for row in range(1, 420_000):
+                        time, energy = row * 1000 + choose.random() * 50, choose.randrange(900) / 10 * (row > 1)
+                        file.write(f"{row:8},{time:23.2f},{1:14.2f},{energy * scale:11.1f}\n")
+
+    return kept("socwatch_trace.csv", make)
+
+
 def workload_folder() -> Path:
     """A crate that depends on regex, and the TypeScript compiler."""
 

@@ -34,7 +34,7 @@ def main() -> int:
             agreement = f"**differs:** {disagreement}"
             differing += 1
         ratio = theirs.seconds / ours.seconds
-        target = f"{case.target:.3g}" + ("" if ratio >= case.target else " (missed)")
+        target = "" if case.target is None else f"{case.target:.3g}" + " (missed)" * (ratio < case.target)
         cells = [name, figures(ours), case.peer, figures(theirs), f"{ratio:.2f}", target, agreement]
         print(f"| {' | '.join(cells)} |", flush=True)
     remove(SCRATCH)

@@ -84,6 +84,15 @@ fn a_row_of_units_under_the_header_gives_the_units() {
 }
 
 #[test]
+fn an_energy_column_must_say_whether_it_is_a_running_total() {
+    let lake = Lake::new();
+    lake.write("meter.csv", "t(s),E(Wh)\n0,1\n10,1.5\n");
+    lake.refuses("import meter.csv --time t", 1, "--cumulative or --delta");
+    lake.import("meter.csv --time t --cumulative E");
+    assert_eq!(lake.sql("SELECT joules, mean_watts FROM energy"), "1800.0, 180.0");
+}
+
+#[test]
 fn two_anchors_correct_a_drifting_clock_and_units_are_scaled() {
     let lake = Lake::new();
     let options =

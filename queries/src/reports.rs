@@ -132,7 +132,7 @@ pub const REPORTS: &[Report] = &[
             ranking("task_totals", "Tasks", "total_ns count mean_ns max_ns name").with("tasks"),
             IRQ_TOTALS.with("interrupts"),
             ENERGY.with(POWER),
-            COUNTER_TOTALS.with("counters"),
+            ranking("counter_ranges", "Counters", "name scope unit kind readings min max").with("counters"),
             table("collection", "Sources", "file format host clock link align_error_ns start_ns elapsed_ns"),
             table("platform", "Platform", "fact value"),
         ],

@@ -246,6 +246,13 @@ impl Builder<'_> {
             if self.convention == Convention::NvidiaSmi {
                 self.as_nvidias(&mut counter);
             } else if counter.measure == Some(measure::POWER) {
+                // Joules add up, and watts do not: taken the other way, they would give a wrong energy or none.
+                if unit.is_some_and(measure::is_energy) == (counter.kind == "level") {
+                    let option = if counter.kind == "level" { "--cumulative or --delta" } else { "--counter" };
+                    return Err(
+                        self.fault(format!("{name} is in {}, so name it with {option}", unit.unwrap_or_default()))
+                    );
+                }
                 counter.label = Some(mapping.domain.as_deref().unwrap_or("platform").to_owned());
             }
             counters.push(counter);

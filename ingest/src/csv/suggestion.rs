@@ -4,6 +4,7 @@ use super::header::{self, HeaderRow, key, split_unit};
 use super::mapping::TimeUnit;
 use super::number;
 use crate::error::{Fault, shell_word};
+use crate::power::measure;
 
 /// A table further down, with no column that is named as a time, is part of some other report.
 const MAX_TITLE_LINES: u64 = 10;
@@ -43,7 +44,11 @@ pub(crate) fn refusal(head: &[u8]) -> Option<Fault> {
             let is_id = |column: usize| ["pid", "tid"].contains(&key(&row.titles[column]).as_str());
             let counters =
                 (0..row.titles.len()).filter(|&column| column != time && is_numeric(&row, column) && !is_id(column));
-            options.extend(counters.take(8).map(|column| option("counter", column)));
+            options.extend(counters.take(8).map(|column| {
+                let unit =
+                    split_unit(&row.titles[column]).1.filter(|unit| measure::of_unit(unit) == Some(measure::POWER));
+                option(if unit.is_some_and(measure::is_energy) { "cumulative" } else { "counter" }, column)
+            }));
         }
     }
     Some(Fault::UnmappedCsv { line: row.line, options })

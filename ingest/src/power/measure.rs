@@ -12,7 +12,12 @@ pub(crate) const FREQUENCY: &str = "frequency";
 /// A number of wakeups, for the cause in `label`.
 pub(crate) const WAKEUPS: &str = "wakeups";
 
-/// `queries/sql/power/_power_units.sql` scales these units.
+/// Of the units of `POWER`, those of an amount.
+pub(crate) fn is_energy(unit: &str) -> bool {
+    unit.contains(['J', 'j']) || unit.ends_with(['h', 'H'])
+}
+
+/// `queries/sql/power/_power_pieces.sql` scales these units.
 pub(crate) fn of_unit(unit: &str) -> Option<&'static str> {
     match unit.to_lowercase().as_str() {
         "w" | "watt" | "watts" | "mw" | "uw" | "µw" | "kw" => Some(POWER),

@@ -1,7 +1,10 @@
--- Each stretch of time with one mean power.
+-- Each stretch of time with one mean power. A level must be in watts, and an amount in joules or watt-hours.
 CREATE VIEW _power_pieces AS
-SELECT m.timeline, m.label AS domain, m.scope, m.name, m.ts, m.dur, m.window_ns, coalesce(m.averaged_ns, 0) AS averaged_ns,
-    u.factor * CASE WHEN u.is_energy THEN 1e9 * m.value / m.dur ELSE m.value END AS watts
-FROM _measures m
-JOIN _power_units u ON u.spelling = lower(m.unit) AND u.is_energy <> m.is_level
-WHERE m.measure = 'power' AND m.dur > 0;
+SELECT timeline, label AS domain, scope, name, ts, dur, window_ns, coalesce(averaged_ns, 0) AS averaged_ns,
+    CASE WHEN is_level THEN value ELSE 1e9 * value / dur END * CASE lower(unit)
+        WHEN 'mw' THEN 1e-3 WHEN 'uw' THEN 1e-6 WHEN 'µw' THEN 1e-6 WHEN 'kw' THEN 1e3
+        WHEN 'mj' THEN 1e-3 WHEN 'uj' THEN 1e-6 WHEN 'µj' THEN 1e-6 WHEN 'kj' THEN 1e3
+        WHEN 'mwh' THEN 3.6 WHEN 'wh' THEN 3.6e3 WHEN 'kwh' THEN 3.6e6 ELSE 1.0
+    END AS watts
+FROM _measures
+WHERE measure = 'power' AND dur > 0 AND is_level <> (unit ILIKE '%j%' OR unit ILIKE '%wh');

@@ -7,5 +7,6 @@ FROM (
     WHERE measure IN ('idle', 'os_idle', 'frequency')
     GROUP BY timeline, measure, scope, label
 ) s
-JOIN (SELECT timeline, measure, scope, span_length(span_set(ts, dur)) AS watched_ns FROM _measures GROUP BY timeline, measure, scope) w
+JOIN (SELECT timeline, measure, scope, span_length(span_set(ts, dur)) AS watched_ns FROM _measures
+    WHERE measure IN ('idle', 'os_idle', 'frequency') GROUP BY timeline, measure, scope) w
     ON w.timeline = s.timeline AND w.measure = s.measure AND w.scope = s.scope;

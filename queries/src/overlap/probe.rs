@@ -83,7 +83,8 @@ impl Evaluated {
         let encoded = (!self.keys.is_empty()).then(|| converter.convert_columns(&self.keys)).transpose()?;
         let mut last = None;
         let of_row = |row: usize| {
-            let key = encoded.as_ref().map_or(&[][..], |encoded| encoded.row(row).data());
+            // An empty slice has no real address, which makes `memcmp` many times slower.
+            let key = encoded.as_ref().map_or(&[0][..], |encoded| encoded.row(row).data());
             let (_, found) =
                 *last.insert(last.filter(|(known, _)| *known == key).unwrap_or_else(|| (key, number(key))));
             found.filter(|_| self.usable.as_ref().is_none_or(|usable| usable.is_valid(row)))

@@ -49,7 +49,7 @@ impl Section {
             match unit.and_then(measure::of_unit) {
                 _ if own.eq_ignore_ascii_case("Duration") => return None,
                 Some(measure::POWER) => {
-                    let is_energy = unit.is_some_and(|unit| unit.ends_with(['J', 'j']));
+                    let is_energy = unit.is_some_and(measure::is_energy);
                     (column.name, column.kind) =
                         if is_energy { (metric.to_owned(), "delta") } else { (format!("{metric} rate"), "level") };
                     column.label = domain(&lower).filter(|_| !is_twin).map(str::to_owned);
