@@ -70,22 +70,21 @@ impl SymbolTable {
 
     pub fn find(&self, address: u64) -> Option<usize> {
         let after = self.entries.partition_point(|entry| entry.start <= address);
-        let mut end = after;
+        let (mut end, mut label) = (after, None);
         for _ in 0..MAX_NESTED {
-            let start = self.entries[..end].last()?.start;
+            let Some(start) = self.entries[..end].last().map(|entry| entry.start) else { break };
             let first =
                 self.entries[..end].iter().rposition(|entry| entry.start != start).map_or(0, |before| before + 1);
             let best = self.best_alias(first..end)?;
-            let holds = match self.entries[best].size {
-                0 => end == after && (after < self.entries.len() || address - start < PAGE),
-                size => address - start < size.into(),
-            };
-            if holds {
-                return Some(best);
+            match self.entries[best].size {
+                // A symbol with no size runs to the next, unless it is only a label inside a function.
+                0 if end == after && (after < self.entries.len() || address - start < PAGE) => label = Some(best),
+                size if address - start < size.into() => return Some(best),
+                _ => {}
             }
             end = first;
         }
-        None
+        label
     }
 
     /// perf's choice, so that both give the same name.
@@ -116,6 +115,7 @@ mod tests {
         table.add(100, 50, Binding::Weak, b"write");
         table.add(100, 50, Binding::Global, b"__write");
         table.add(110, 5, Binding::Local, b"inner");
+        table.add(120, 0, Binding::Local, b"inside");
         table.add(200, 0, Binding::Local, b"label");
         table.add(300, 10, Binding::Local, b"last");
         let table = table.sorted();
