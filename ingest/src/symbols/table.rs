@@ -80,7 +80,7 @@ impl SymbolTable {
                 // A symbol with no size runs to the next, unless it is only a label inside a function.
                 0 if end == after && (after < self.entries.len() || address - start < PAGE) => label = Some(best),
                 size if address - start < size.into() => return Some(best),
-                _ => {}
+                size => label = label.filter(|&label: &usize| self.entries[label].start - start >= size.into()),
             }
             end = first;
         }
