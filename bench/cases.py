@@ -146,34 +146,31 @@ def gpu_hotspots() -> Case:
     return Case("Perfetto, wasm build", 6, imported(source, "gpu-hotspots"), theirs, check)
 
 
-def interval_csv() -> Case:
-    source, parquet = inputs.interval_csv(), SCRATCH / "polars.parquet"
-    script = "import polars\npolars.scan_csv(sys.argv[1]).sink_parquet(sys.argv[2], compression='zstd')"
+def beside_polars(source: Path, dates: bool, ours: str, theirs: str) -> Case:
+    """The two queries must give the same rows. `theirs` lacks its FROM."""
+    parquet = SCRATCH / "polars.parquet"
+    script = f"""import polars
+polars.scan_csv(sys.argv[1], try_parse_dates={dates}).sink_parquet(sys.argv[2], compression='zstd')"""
 
     def check(*_: Measured) -> str:
-        start = '"start_tsc.CLOCK_MONOTONIC_RAW"'
-        theirs = f"SELECT name, {start}, end_tsc - {start}, pid, tid FROM '{parquet}'"
-        ours = f"SELECT name, ts, dur, pid, tid FROM '{RESULT}/tasks/*.parquet'"
-        differing = f"SELECT count(*) FROM (({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}))"
+        peer = f"{theirs} FROM '{parquet}'"
+        differing = f"SELECT count(*) FROM (({ours} EXCEPT ALL {peer}) UNION ALL ({peer} EXCEPT ALL {ours}))"
         expect("rows that differ", duckdb.execute(differing).fetchall(), [(0,)])
         return "every row, as DuckDB reads both files"
 
     return Case("Python Polars", 1, imported(source), python(script, source, parquet, product=parquet), check)
 
 
+def interval_csv() -> Case:
+    start = '"start_tsc.CLOCK_MONOTONIC_RAW"'
+    ours = f"SELECT name, ts, dur, pid, tid FROM '{RESULT}/tasks/*.parquet'"
+    return beside_polars(inputs.interval_csv(), False, ours, f"SELECT name, {start}, end_tsc - {start}, pid, tid")
+
+
 def counter_csv() -> Case:
-    source, parquet = inputs.counter_csv(), SCRATCH / "polars.parquet"
-    script = """import polars
-polars.scan_csv(sys.argv[1], try_parse_dates=True).sink_parquet(sys.argv[2], compression='zstd')"""
-
-    def check(*_: Measured) -> str:
-        theirs = f"""SELECT epoch_ns("tsc.UTC"), unnest(["packets.COUNT", "temp.INST"]) FROM '{parquet}'"""
-        ours = f"SELECT ts, value FROM '{RESULT}/counters/*.parquet'"
-        differing = f"SELECT count(*) FROM (({ours} EXCEPT ALL {theirs}) UNION ALL ({theirs} EXCEPT ALL {ours}))"
-        expect("readings that differ", duckdb.execute(differing).fetchall(), [(0,)])
-        return "every reading, as DuckDB reads both files"
-
-    return Case("Python Polars", 1, imported(source), python(script, source, parquet, product=parquet), check)
+    ours = f"SELECT ts, value FROM '{RESULT}/counters/*.parquet'"
+    theirs = 'SELECT epoch_ns("tsc.UTC"), unnest(["packets.COUNT", "temp.INST"])'
+    return beside_polars(inputs.counter_csv(), True, ours, theirs)
 
 
 def timed_report() -> Case:

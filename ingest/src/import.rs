@@ -11,7 +11,7 @@ use crate::formats::{self, Format};
 use crate::input::Input;
 use crate::power::socwatch;
 use crate::sink::{Sink, TickRate};
-use crate::{Error, Fault, Options, Progress, csv, kernel_names, media, perf};
+use crate::{Error, Fault, Options, Progress, csv, kernel_names, media, perf, trace_dat};
 
 pub struct Outcome {
     pub result: ResultDir,
@@ -29,9 +29,7 @@ pub struct Imported {
 /// Imports all the inputs or, on an error, none.
 pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &dyn Progress) -> Result<Outcome, Error> {
     let mut candidates = candidates(inputs)?;
-    candidates.sort_by_cached_key(|candidate| {
-        (!kernel_names::is_trace(&candidate.path), may_need_tick_rate(&candidate.path))
-    });
+    candidates.sort_by_cached_key(|candidate| turn(&candidate.path));
     for path in options.search_dirs.iter().chain(&options.kallsyms) {
         path.metadata().map_err(|cause| Fault::Io(cause).of(path))?;
     }
@@ -73,8 +71,13 @@ pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &d
     Ok(Outcome { result: importer.transaction.commit()?, imported, skipped })
 }
 
-fn may_need_tick_rate(path: &Path) -> bool {
-    path.is_file() && Input::open(path, &()).is_ok_and(|input| csv::is_vtunes(&input.head))
+/// Traces go first, so that their kernel symbols are at hand, and VTune's CSV last, since it may need another's tick rate.
+fn turn(path: &Path) -> u8 {
+    match path.is_file().then(|| Input::open(path, &())) {
+        Some(Ok(input)) if (trace_dat::FORMAT.recognises)(&input.head) => 0,
+        Some(Ok(input)) if csv::is_vtunes(&input.head) => 2,
+        _ => 1,
+    }
 }
 
 fn tick_rate_of(source: &Source) -> Option<TickRate> {

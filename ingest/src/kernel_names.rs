@@ -11,11 +11,6 @@ use tracelake_schema::Source;
 use crate::input::Input;
 use crate::{Options, symbols, trace_dat};
 
-/// Traces are read first, so that their symbols are at hand.
-pub(crate) fn is_trace(path: &Path) -> bool {
-    path.is_file() && Input::open(path, &()).is_ok_and(|input| (trace_dat::FORMAT.recognises)(&input.head))
-}
-
 /// From the traces that earlier imports read, if their files are still there.
 pub(crate) fn of_earlier_traces(earlier: &[Source], scratch_folder: &Path) -> Vec<Arc<str>> {
     let traces = earlier.iter().filter(|source| source.recording.has_kallsyms);

@@ -36,12 +36,13 @@ pub(crate) fn each_line_or_gap(
     let (mut chunks, mut number) = (Chunks::new(input, after_last_line), 0);
     while let Some(chunk) = chunks.next()? {
         let text = text_of(&chunk.bytes);
+        let mut above = "";
         for line in whole_lines(&text) {
-            number += 1;
+            (number, above) = (number + 1, line);
             read(line, Place::Line(number), sink);
         }
         let last = unended_line(&text);
-        if whole_lines(&text).last().is_some_and(|above| ends_alike(above, last)) {
+        if ends_alike(above, last) {
             read(last, Place::Line(number + 1), sink);
         } else if !last.trim().is_empty() {
             sink.diagnostics.note(Trouble::Truncated, Place::Line(number + 1), "the last line does not end");

@@ -42,6 +42,13 @@ pub(super) enum End {
     Length(usize, u32),
 }
 
+impl End {
+    pub fn column(self) -> usize {
+        let (End::Time(column) | End::Length(column, _)) = self;
+        column
+    }
+}
+
 pub(super) struct CounterColumn {
     pub index: usize,
     pub name: String,
@@ -120,7 +127,7 @@ impl Layout {
         let intervals = builder.intervals()?;
         let (pid, tid) = (row.column("pid"), row.column("tid"));
         let gpu = (convention == Convention::NvidiaSmi).then(|| row.column("index"));
-        let end = intervals.as_ref().map(|Intervals { end: End::Time(end) | End::Length(end, _), .. }| *end);
+        let end = intervals.as_ref().map(|intervals| intervals.end.column());
         let taken: Vec<_> = [Some(time), end, pid, tid, gpu.flatten()].into_iter().flatten().collect();
         let counters = builder.counters(&taken, intervals.is_some())?;
 

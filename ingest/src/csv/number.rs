@@ -1,6 +1,18 @@
 //! Reads a counter's value as people and tools spell it.
 
+use tracelake_schema::time::parse_scaled;
+
 use super::timestamp::Misread;
+
+/// A number with no groups, whose decimal mark is a point or a comma.
+pub(crate) fn decimal(text: &str) -> Option<f64> {
+    text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|value: &f64| value.is_finite())
+}
+
+/// The same, exactly, times 10^`scale`.
+pub(crate) fn scaled(text: &str, scale: u32) -> Option<i64> {
+    parse_scaled(text.as_bytes(), scale).or_else(|| parse_scaled(text.replace(',', ".").as_bytes(), scale))
+}
 
 /// None where there is no reading. The cell may repeat the column's unit.
 pub(crate) fn read(text: &str, unit: Option<&str>, separator: u8) -> Result<Option<f64>, Misread> {

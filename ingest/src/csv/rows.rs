@@ -86,9 +86,7 @@ fn parse_block<'a>(block: &'a Block<'_>, layout: &Layout, gathered: &mut Gathere
     let columns = Columns {
         time: block.column(Some(layout.time)),
         name: block.column(intervals.map(|intervals| intervals.name)),
-        end: block.column(intervals.map(|intervals| match intervals.end {
-            End::Time(column) | End::Length(column, _) => column,
-        })),
+        end: block.column(intervals.map(|intervals| intervals.end.column())),
         pid: block.column(layout.pid),
         tid: block.column(layout.tid),
         gpu: block.column(layout.gpu.flatten()),

@@ -4,9 +4,8 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
-use tracelake_schema::time::parse_scaled;
-
 use super::delimited::Cell;
+use super::number;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Misread {
@@ -45,9 +44,7 @@ pub(super) fn scaled(cell: Cell<'_>, scale: u32) -> Result<i64, Misread> {
     {
         return Err(Misread::Rounded);
     }
-    parse_scaled(text.as_bytes(), scale)
-        .or_else(|| parse_scaled(text.replace(',', ".").as_bytes(), scale))
-        .ok_or(Misread::Invalid)
+    number::scaled(text, scale).ok_or(Misread::Invalid)
 }
 
 /// A whole number, also as a data frame writes one (`412.0`) or a spreadsheet groups it (`9,016,000`).
@@ -65,7 +62,7 @@ fn spelled_integer(text: &str) -> Result<i64, Misread> {
         return Ok(value);
     }
     if let Some((mantissa, exponent)) = text.split_once(['e', 'E']) {
-        let value = parse_scaled(text.replace(',', ".").as_bytes(), 0).ok_or(Misread::Invalid)?;
+        let value = number::scaled(text, 0).ok_or(Misread::Invalid)?;
         let decimals = mantissa.split_once(['.', ',']).map_or(0, |(_, decimals)| decimals.len());
         // Spreadsheets keep 15 digits.
         let is_exact = exponent.parse().is_ok_and(|exponent: usize| exponent == decimals && exponent < 15);

@@ -7,6 +7,7 @@ use tracelake_schema::time::parse_scaled;
 
 use super::measure;
 use crate::chunks::text_of;
+use crate::csv::number::decimal;
 use crate::diagnostics::Trouble;
 use crate::error::Result;
 use crate::formats::Format;
@@ -42,11 +43,7 @@ fn interval_end(seconds: &str) -> Option<i64> {
 }
 
 fn value(cell: &str) -> Option<Option<f64>> {
-    if cell.starts_with("<not ") {
-        Some(None)
-    } else {
-        cell.replace(',', ".").parse().ok().filter(|value: &f64| value.is_finite()).map(Some)
-    }
+    if cell.starts_with("<not ") { Some(None) } else { decimal(cell).map(Some) }
 }
 
 impl Count {

@@ -4,7 +4,7 @@ CREATE MATERIALIZED VIEW _gpu_gaps AS
 WITH idle AS (
     SELECT i.timeline, i.device, i.spans, h.operators, span_length(h.operators) > 0 AS has_operators,
         span_length(i.spans) AS idle_ns, span_length(span_intersect(i.spans, r.samples)) > 0 AS is_sampled
-    FROM (SELECT timeline, device, span_set(ts, dur) AS spans FROM gpu_states WHERE in_window AND NOT is_busy GROUP BY timeline, device) i
+    FROM _gpu_idle i
     JOIN _recorded r ON r.timeline = i.timeline
     LEFT JOIN _host_work h ON h.timeline = i.timeline
 )

@@ -11,7 +11,7 @@ drained AS (
     SELECT g.timeline, g.device, count(*) AS waits, sum(g.dur) AS total_ns
     FROM (
         SELECT timeline, device, piece['ts'] AS ts, piece['dur'] AS dur
-        FROM (SELECT timeline, device, unnest(span_set(ts, dur)) AS piece FROM gpu_states WHERE in_window AND NOT is_busy GROUP BY timeline, device)
+        FROM (SELECT timeline, device, unnest(spans) AS piece FROM _gpu_idle)
     ) g
     LEFT SEMI JOIN (SELECT timeline, ts, ts + dur AS end_ts FROM filtered.tasks WHERE role = 'wait') w
         ON w.timeline = g.timeline AND g.ts <= w.end_ts AND w.end_ts < g.ts + g.dur AND w.ts < g.ts

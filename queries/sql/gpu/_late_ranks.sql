@@ -8,7 +8,7 @@ WITH numbered AS (
     JOIN sources s ON s.source = g.source
     WHERE g.kind = 'collective' AND s.rank IS NOT NULL
 )
-SELECT rank, count(*) AS came_last, sum(waited_ns) AS kept_waiting_ns, CAST(NULL AS BIGINT) AS timeline
+SELECT rank, count(*) AS came_last, sum(waited_ns) AS kept_waiting_ns
 FROM (
     SELECT first_value(rank ORDER BY dur, rank) AS rank, max(dur) - min(dur) AS waited_ns
     FROM numbered

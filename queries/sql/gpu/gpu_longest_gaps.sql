@@ -6,7 +6,7 @@ WITH gaps AS (
     FROM (
         SELECT timeline, device, piece['ts'] AS ts, piece['dur'] AS dur,
             row_number() OVER (PARTITION BY timeline, device ORDER BY piece['dur'] DESC, piece['ts']) AS place
-        FROM (SELECT timeline, device, unnest(span_set(ts, dur)) AS piece FROM gpu_states WHERE in_window AND NOT is_busy GROUP BY timeline, device)
+        FROM (SELECT timeline, device, unnest(spans) AS piece FROM _gpu_idle)
     )
     WHERE place <= 20
 ),

@@ -1,13 +1,12 @@
 //! `Automation_Summary.csv`: a row for each run, and a column for each cell of the summary's tables.
 
-use tracelake_schema::time::parse_scaled;
 use tracelake_schema::{Anchor, Clock};
 
 use super::preamble::START_ERROR_NS;
 use super::tables::{Cell, Table};
 use super::{cells, figures, separator};
 use crate::chunks::text_of;
-use crate::csv::utc;
+use crate::csv::{number, utc};
 use crate::diagnostics::Trouble;
 use crate::error::Result;
 use crate::formats::Format;
@@ -60,8 +59,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         if headings.is_empty() || row.iter().all(|cell| cell.is_empty()) {
             return;
         }
-        let dur =
-            row.get(2).and_then(|seconds| parse_scaled(seconds.replace(',', ".").as_bytes(), 9)).filter(|dur| *dur > 0);
+        let dur = row.get(2).and_then(|seconds| number::scaled(seconds, 9)).filter(|dur| *dur > 0);
         let Some((start, dur)) = row.get(1).and_then(|time| utc(time)).filter(|start| *start > 0).zip(dur) else {
             return sink.diagnostics.note(Trouble::BadRecord, place_in_file, "its time or duration cannot be read");
         };

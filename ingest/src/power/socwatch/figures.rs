@@ -3,8 +3,8 @@
 
 use tracelake_schema::tables::{Counter, Metric};
 
-use super::number;
 use super::tables::{Cell, Table};
+use crate::csv::number::decimal;
 use crate::csv::split_unit;
 use crate::diagnostics::Trouble;
 use crate::power::measure;
@@ -35,8 +35,8 @@ pub(super) fn idle_measure(metric: &str) -> Option<&'static str> {
 
 /// As in `40( 80.00%)`, `1.50ms` and `2.5/s`.
 fn leading_number(text: &str) -> Option<f64> {
-    number(text).or_else(|| {
-        number(text[..text.find(|letter: char| !letter.is_ascii_digit() && letter != '.')?].trim())
+    decimal(text).or_else(|| {
+        decimal(text[..text.find(|letter: char| !letter.is_ascii_digit() && letter != '.')?].trim())
             .filter(|_| !text.starts_with("0x"))
     })
 }
@@ -44,7 +44,7 @@ fn leading_number(text: &str) -> Option<f64> {
 pub(super) fn write(table: &Table, ts: i64, dur: Option<i64>, sink: &mut Sink<'_>) {
     for cell in &table.cells {
         let (value, unit) = (leading_number(&cell.text), split_unit(&cell.column).1);
-        let text = Some(cell.text.as_str()).filter(|text| number(text).is_none());
+        let text = Some(cell.text.as_str()).filter(|text| decimal(text).is_none());
         sink.rows.push(Metric {
             section: &table.title,
             scope: Some(&cell.row.join(", ")),
@@ -53,7 +53,7 @@ pub(super) fn write(table: &Table, ts: i64, dur: Option<i64>, sink: &mut Sink<'_
             unit,
             text,
         });
-        let Some((figure, value)) = figure(table, cell).zip(number(&cell.text)) else { continue };
+        let Some((figure, value)) = figure(table, cell).zip(decimal(&cell.text)) else { continue };
         let Some(dur) = figure.dur.or(dur).filter(|dur| ts.checked_add(*dur).is_some()) else {
             sink.diagnostics.count(Trouble::Unpaired, 1);
             continue;
@@ -94,7 +94,7 @@ fn figure<'a>(table: &'a Table, cell: &'a Cell) -> Option<Figure<'a>> {
         return None;
     }
     let sum = |fits: &dyn Fn(&Cell) -> bool| {
-        table.cells.iter().filter(|other| fits(other)).filter_map(|other| number(&other.text)).sum::<f64>()
+        table.cells.iter().filter(|other| fits(other)).filter_map(|other| decimal(&other.text)).sum::<f64>()
     };
     let nanoseconds = |ms: f64| (ms.is_finite() && ms > 0.0).then(|| (ms * 1e6).round() as i64);
     let entity = |ending: &str| {
@@ -105,7 +105,7 @@ fn figure<'a>(table: &'a Table, cell: &'a Cell) -> Option<Figure<'a>> {
             Some(measure) => (measure, first_key.clone()),
             // A bin such as `801 -- 900` goes by its top.
             None if metric == "cpu p-state/frequency" => {
-                (measure::FREQUENCY, number(cell.row.last()?.rsplit([' ', '=']).next()?)?.to_string())
+                (measure::FREQUENCY, decimal(cell.row.last()?.rsplit([' ', '=']).next()?)?.to_string())
             }
             None => return None,
         };
@@ -128,7 +128,7 @@ fn figure<'a>(table: &'a Table, cell: &'a Cell) -> Option<Figure<'a>> {
         (_, " summary: average rate and total") if column == "total (mj)" => {
             let milliwatts =
                 sum(&|other| other.row == cell.row && other.column.eq_ignore_ascii_case("average rate (mw)"));
-            let dur = nanoseconds(1e3 * number(&cell.text)? / milliwatts);
+            let dur = nanoseconds(1e3 * decimal(&cell.text)? / milliwatts);
             Some(Figure { dur, ..plain("delta", measure::POWER, Some(domain(&metric)?.to_owned())) })
         }
         // Package and thread wakeups are the same ones again.

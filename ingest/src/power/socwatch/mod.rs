@@ -46,10 +46,6 @@ fn separator(head: &[u8]) -> char {
         .unwrap_or(',')
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.parse().or_else(|_| cell.replace(',', ".").parse()).ok().filter(|value: &f64| value.is_finite())
-}
-
 #[derive(Default)]
 struct Report {
     preamble: Preamble,

@@ -1,9 +1,8 @@
 //! The `Key: value` lines above a report's tables.
 
-use tracelake_schema::time::parse_scaled;
 use tracelake_schema::{Anchor, Clock};
 
-use crate::csv::utc;
+use crate::csv::{number, utc};
 use crate::options::ticks_to_ns;
 use crate::sink::Sink;
 
@@ -23,7 +22,7 @@ impl Preamble {
     pub fn add(&mut self, line: &str, sink: &mut Sink<'_>) {
         let Some((key, value)) = line.trim_matches([' ', '"']).split_once(':') else { return };
         let (key, value) = (key.trim(), value.trim());
-        let scaled = |scale| parse_scaled(value.replace(',', ".").as_bytes(), scale).filter(|number| *number > 0);
+        let scaled = |scale| number::scaled(value, scale).filter(|number| *number > 0);
         let rate = |clock, scale| Some((clock, scaled(scale)? as u64));
         match key.to_lowercase().as_str() {
             "collection duration (sec)" => self.dur = scaled(9),

@@ -2,10 +2,9 @@
 
 use tracelake_schema::Rows;
 use tracelake_schema::tables::Counter;
-use tracelake_schema::time::parse_scaled;
 
 use super::figures::{domain, idle_measure};
-use super::number;
+use crate::csv::number::{decimal, scaled};
 use crate::csv::{TimeUnit, split_unit};
 use crate::power::measure;
 
@@ -71,17 +70,14 @@ impl Section {
     }
 
     pub fn add<'a>(&mut self, mut cells: impl Iterator<Item = &'a str>, rows: &mut Rows) -> Option<()> {
-        let time = cells.nth(1)?;
-        let end = parse_scaled(time.as_bytes(), self.scale)
-            .or_else(|| parse_scaled(time.replace(',', ".").as_bytes(), self.scale));
-        let end = end.filter(|end| *end >= self.last_end.unwrap_or(0))?;
+        let end = scaled(cells.nth(1)?, self.scale).filter(|end| *end >= self.last_end.unwrap_or(0))?;
         // The first row is the baseline: it ends no interval.
         let ts = self.last_end.replace(end).unwrap_or(end);
         for (cell, column) in cells.zip(&self.columns).filter(|(cell, _)| !cell.is_empty()) {
             let Some(Column { name, unit, kind, measure, label }) = column else { continue };
             let reading =
                 Counter { ts, dur: Some(end - ts), name, scope: self.scope.as_deref(), kind, ..Counter::default() };
-            match number(cell) {
+            match decimal(cell) {
                 Some(value) => rows.push(Counter {
                     value,
                     unit: unit.as_deref(),
