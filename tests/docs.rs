@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 
-use tracelake_queries::views;
+use tracelake_queries::{glossary, views};
 use tracelake_schema::{Kind, tables};
 
 use crate::support::{Lake, project};
@@ -13,7 +13,7 @@ const OPENING: &str = "# Tables and views
 Every table has `source` (a row of `sources`) and `timeline` (a row of `timelines`), and every view of a result has `timeline`.
 Times are integer nanoseconds on the timeline's clock. [sql.md](sql.md) describes `events`, `ftrace.NAME` and `settings`.
 
-This page is generated from `schema/src/tables.rs` and `queries/sql`.
+This page is generated from `schema/src/tables.rs`, `queries/sql` and `queries/src/glossary.tsv`.
 
 ## Tables
 ";
@@ -43,7 +43,15 @@ fn the_page_of_tables_is_current() {
             .split("; ")
             .filter_map(|row| row.strip_prefix(view.name)?.strip_prefix(", "))
             .filter(|column| *column != "timeline");
-        writeln!(page, "| `{}` | {} | {} |", view.name, own.collect::<Vec<_>>().join(", "), view.doc()).unwrap();
+        let own: Vec<_> = own.collect();
+        let unexplained: Vec<_> =
+            own.iter().filter(|column| glossary::column_meaning(view.name, column).is_none()).collect();
+        assert!(unexplained.is_empty(), "glossary.tsv lacks {unexplained:?} of {}", view.name);
+        writeln!(page, "| `{}` | {} | {} |", view.name, own.join(", "), view.doc()).unwrap();
+    }
+    page += "\n## Columns of views\n\nA name that ends in `_ns` is in nanoseconds, and one that ends in `percent` runs from 0 to 100.\n\n| Columns | Meaning |\n|---|---|\n";
+    for (names, meaning) in glossary::of_views() {
+        writeln!(page, "| `{}` | {meaning} |", names.replace(' ', "`, `")).unwrap();
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(project("docs/tables.md"), &page).unwrap();

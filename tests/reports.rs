@@ -19,7 +19,9 @@ fn every_report_runs_with_all_kinds_of_data_and_with_none() {
         for report in REPORTS {
             let name = format!("{} {}", report.name, if report.needs_function { "main" } else { "" });
             assert!(!lake.report(&name).trim().is_empty(), "{name}");
-            assert!(lake.report(&format!("{name} --format csv")).starts_with("timeline,"), "{name}");
+            let first_column = if report.compares_runs { "run," } else { "timeline," };
+            assert!(lake.report(&format!("{name} --format csv")).starts_with(first_column), "{name}");
+            assert!(lake.report(&format!("{name} --format html")).contains("\"pages\":[{"), "{name}");
             let keys = report
                 .grouping
                 .as_ref()
@@ -43,7 +45,10 @@ fn every_view_has_a_timeline_and_a_description() {
     for view in views::all() {
         assert!(view.doc().ends_with('.'), "{}", view.name);
         assert!(
-            !view.is_public() || view.name == "runtime_patterns" || columns.split("; ").any(|name| name == view.name),
+            !view.is_public()
+                || ["runtime_patterns", "runs", "outliers"].contains(&view.name)
+                || view.name.ends_with("changes")
+                || columns.split("; ").any(|name| name == view.name),
             "{}",
             view.name
         );

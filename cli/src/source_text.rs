@@ -1,5 +1,6 @@
 //! Sets a function's source code beside the figures for its lines.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +11,9 @@ use arrow::datatypes::{DataType, Int64Type};
 use tracelake_queries::{Answer, Note, NoteKind};
 use walkdir::WalkDir;
 
+use crate::columns::{integers, texts};
 use crate::error::Result;
+use crate::output::leading_rows;
 
 /// Lines shown round each one that has samples.
 const CONTEXT: i64 = 6;
@@ -27,7 +30,7 @@ struct Line {
 
 /// Adds the column `code` to `function_lines` and, `with_context`, the lines round about.
 pub fn add_code(answer: &mut Answer, search_dirs: &[PathBuf], with_context: bool) -> Result<()> {
-    let Some(shown) = answer.sections.iter_mut().find(|shown| shown.section.view == "function_lines") else {
+    let Some(shown) = answer.sections.iter_mut().find(|shown| shown.view == "function_lines") else {
         return Ok(());
     };
     let rows = &shown.rows;
@@ -82,6 +85,27 @@ pub fn add_code(answer: &mut Answer, search_dirs: &[PathBuf], with_context: bool
     }
     columns.push(("code", Arc::new(lines.iter().map(|line| line.code.as_deref()).collect::<StringArray>())));
     shown.rows = RecordBatch::try_from_iter(columns)?;
+    Ok(())
+}
+
+/// Adds the column `code` to the leading rows of `source_lines`.
+pub fn add_hot_lines(answer: &mut Answer, search_dirs: &[PathBuf], limit: usize) -> Result<()> {
+    /// The page is made to be passed on, so a trace must not be able to put just any file into it.
+    const ENDINGS: &str = "c cc cpp cxx h hh hpp hxx inl cu cuh cl rs go zig s f f90 m mm swift d java kt py js ts";
+    let Some(shown) = answer.sections.iter_mut().find(|shown| shown.view == "source_lines") else { return Ok(()) };
+    let rows = leading_rows(shown, limit)?;
+    let (files, numbers, mut sources) = (texts(&rows, "file")?, integers(&rows, "line")?, HashMap::new());
+    let code = |(file, number): (Option<&str>, Option<i64>)| {
+        let path = PathBuf::from(file?);
+        let ending = path.extension()?.to_str()?.to_lowercase();
+        ENDINGS.split(' ').find(|known| *known == ending)?;
+        let source = sources.entry(path).or_insert_with_key(|path| read(path, search_dirs)).as_ref()?;
+        Some(source.lines().nth(usize::try_from(number? - 1).ok()?)?.trim().replace('\t', " "))
+    };
+    let code: ArrayRef = Arc::new(files.iter().zip(&numbers).map(code).collect::<StringArray>());
+    let own = rows.schema_ref().fields().iter().map(|field| field.name().as_str()).zip(rows.columns().iter().cloned());
+    shown.rows = RecordBatch::try_from_iter(own.chain([("code", code)]))?;
+    shown.columns.push("code".to_owned());
     Ok(())
 }
 

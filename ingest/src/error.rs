@@ -32,10 +32,8 @@ pub enum Fault {
     NeedsPeriod(&'static str),
     #[error("the CSV header in line {line} is not one that tracelake knows; say what its columns are, as in:{options}")]
     UnmappedCsv { line: u64, options: String },
-    #[error(
-        "this is a raw result of SoC Watch, in a closed format, and {why}; import the CSV files that this writes: {command}"
-    )]
-    ClosedFormat { why: String, command: String },
+    #[error("this is {what}, in a closed format, and {why}; import what this writes: {command}")]
+    ClosedFormat { what: &'static str, why: String, command: String },
     #[error("this is {what}, which has no times; {remedy}")]
     Timeless { what: &'static str, remedy: &'static str },
     #[error("--kallsyms {path}: {cause}; copy /proc/kallsyms as root, in the boot of the recording")]

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::input::Input;
 use crate::sink::Sink;
-use crate::{chrome, csv, ftrace, gpu_top, media, perf, perf_script, power, trace_dat};
+use crate::{chrome, collection, csv, ftrace, gpu_top, media, nsight, perf, perf_script, perfetto, power, trace_dat};
 
 pub(crate) struct Format {
     /// For `sources.format`.
@@ -18,6 +18,9 @@ pub(crate) struct Format {
 const FORMATS: &[Format] = &[
     perf::FORMAT,
     trace_dat::FORMAT,
+    nsight::FORMAT,
+    collection::FORMAT,
+    perfetto::FORMAT,
     chrome::FORMAT,
     gpu_top::JSON,
     gpu_top::CSV,

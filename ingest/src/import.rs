@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use tracelake_schema::{Clock, ResultDir, Source, Transaction};
 
-use crate::discover::candidates;
+use crate::closed::{self, Closed};
+use crate::discover::{Candidate, candidates};
 use crate::error::Result;
 use crate::formats::{self, Format};
 use crate::input::Input;
-use crate::power::socwatch;
 use crate::sink::{Sink, TickRate};
 use crate::{Error, Fault, Options, Progress, csv, kernel_names, media, perf, trace_dat};
 
@@ -18,6 +18,8 @@ pub struct Outcome {
     pub imported: Vec<Imported>,
     /// Files in a folder that are in no known format.
     pub skipped: Vec<PathBuf>,
+    /// Why files that `collect` brought were left out.
+    pub unreadable: Vec<Error>,
 }
 
 pub struct Imported {
@@ -26,14 +28,21 @@ pub struct Imported {
     pub warnings: Vec<String>,
 }
 
-/// Imports all the inputs or, on an error, none.
-pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &dyn Progress) -> Result<Outcome, Error> {
+/// Imports all the inputs or, on an error, none. `begin` is called once they are found.
+pub fn import(
+    inputs: &[PathBuf],
+    begin: impl FnOnce() -> tracelake_schema::Result<Transaction>,
+    options: &Options,
+    progress: &dyn Progress,
+) -> Result<Outcome, Error> {
     let mut candidates = candidates(inputs)?;
-    candidates.sort_by_cached_key(|candidate| turn(&candidate.path));
+    if candidates.len() > 1 {
+        candidates.sort_by_cached_key(|candidate| turn(&candidate.path));
+    }
     for path in options.search_dirs.iter().chain(&options.kallsyms) {
         path.metadata().map_err(|cause| Fault::Io(cause).of(path))?;
     }
-    let transaction = Transaction::begin(result, || progress.waiting())?;
+    let transaction = begin()?;
     let mut importer = Importer {
         earlier: transaction.sources().cloned().collect(),
         transaction,
@@ -41,18 +50,24 @@ pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &d
         kallsyms: Vec::new(),
         converted: Vec::new(),
     };
-    let (mut imported, mut skipped, mut explained) = (Vec::new(), Vec::new(), None);
-    for candidate in candidates {
-        let path = candidate.path;
-        match importer.read_file(&path, options) {
+    let (mut imported, mut skipped, mut unreadable, mut explained) = (Vec::new(), Vec::new(), Vec::new(), None);
+    for Candidate { path, may_skip, collection } in candidates {
+        let collected = collection.map(|collection| collection.options_for(&path, options));
+        match importer.read_file(&path, collected.as_ref().unwrap_or(options)) {
             Ok(sources) => imported.extend(sources),
-            Err(Fault::Empty | Fault::UnknownFormat) if candidate.may_skip => skipped.push(path),
+            Err(Fault::Empty | Fault::UnknownFormat) if may_skip => skipped.push(path),
+            // A run cannot always be made again, so one bad file must not cost the rest of it.
+            Err(fault)
+                if collected.is_some() && !options.strict && !matches!(fault, Fault::Store(_) | Fault::Io(_)) =>
+            {
+                unreadable.push(fault.of(path));
+            }
             Err(
                 fault @ (Fault::Timeless { .. }
                 | Fault::UnmappedCsv { .. }
                 | Fault::ClosedFormat { .. }
                 | Fault::NeedsPeriod(_)),
-            ) if candidate.may_skip => {
+            ) if may_skip => {
                 explained.get_or_insert(fault.of(&path));
                 skipped.push(path);
             }
@@ -68,7 +83,12 @@ pub fn import(inputs: &[PathBuf], result: &Path, options: &Options, progress: &d
         let input = Input::open(&path, progress).map_err(|fault| fault.of(&path))?;
         importer.read_as(&perf::FORMAT, input, &options, before.host_is_alias).map_err(|fault| fault.of(&path))?;
     }
-    Ok(Outcome { result: importer.transaction.commit()?, imported, skipped })
+    Ok(Outcome { result: importer.transaction.commit()?, imported, skipped, unreadable })
+}
+
+/// Whether the file is in a format that needs no options.
+pub fn is_recording(path: &Path) -> bool {
+    path.is_file() && Input::open(path, &()).is_ok_and(|input| formats::recognise(&input.head).is_some())
 }
 
 /// Traces go first, so that their kernel symbols are at hand, and VTune's CSV last, since it may need another's tick rate.
@@ -91,15 +111,15 @@ struct Importer<'a> {
     /// The sources of earlier imports whose kallsyms have not been fetched yet.
     earlier: Vec<Source>,
     kallsyms: Vec<Arc<str>>,
-    /// The raw results of SoC Watch that are done. One run can have several files.
+    /// The runs in closed formats that are done. One run can have several files.
     converted: Vec<PathBuf>,
 }
 
 impl Importer<'_> {
     fn read_file(&mut self, path: &Path, options: &Options) -> Result<Vec<Imported>> {
         let input = Input::open(path, self.progress)?;
-        if let Some(run) = socwatch::binary::run_of(path, &input.head) {
-            return self.read_converted(path, run, options);
+        if let Some((closed, run)) = closed::recognise(path, &input.head) {
+            return self.read_converted(path, closed, run, options);
         }
         if let Some(fault) = media::timeless::refusal(&input.head) {
             return Err(fault);
@@ -111,17 +131,23 @@ impl Importer<'_> {
         }
     }
 
-    fn read_converted(&mut self, path: &Path, run: PathBuf, options: &Options) -> Result<Vec<Imported>> {
+    fn read_converted(
+        &mut self,
+        path: &Path,
+        closed: &Closed,
+        run: PathBuf,
+        options: &Options,
+    ) -> Result<Vec<Imported>> {
         if self.converted.contains(&run) {
             return Ok(Vec::new());
         }
-        let folder = self.transaction.scratch_folder().join(format!("socwatch-{}", self.converted.len()));
-        let reports = socwatch::binary::convert(&run, &folder)?;
+        let folder = tempfile::tempdir_in(self.transaction.scratch_folder())?;
+        let reports = closed.convert(&run, folder.path())?;
         self.converted.push(run);
         let read = |report: &PathBuf| {
             let mut input = Input::open(report, self.progress)?;
-            input.path = path.to_owned();
-            self.read(&socwatch::FORMAT, input, options)
+            input.origin = Some(path.to_owned());
+            self.read(closed.format, input, options)
         };
         reports.iter().map(read).collect()
     }
@@ -143,7 +169,7 @@ impl Importer<'_> {
         options: &Options,
         host_is_alias: bool,
     ) -> Result<Imported> {
-        let path = input.path.clone();
+        let path = input.origin.as_ref().unwrap_or(&input.path).clone();
         let scratch_folder = self.transaction.scratch_folder().to_owned();
         let mut sink = Sink {
             options,
@@ -154,6 +180,7 @@ impl Importer<'_> {
             diagnostics: Default::default(),
             recording: Default::default(),
             base_ns: 0,
+            span: None,
             kernel_symbols: &mut self.kallsyms,
             tick_rates: self.transaction.sources().filter_map(tick_rate_of).collect(),
         };
@@ -168,7 +195,7 @@ impl Importer<'_> {
         sink.diagnostics.write(&mut sink.rows);
         sink.flush()?;
 
-        let Sink { writer, diagnostics, mut recording, base_ns, .. } = sink;
+        let Sink { writer, diagnostics, mut recording, base_ns, span, .. } = sink;
         if recording.clock == Clock::Unknown {
             recording.clock = options.clock.unwrap_or_default();
         }
@@ -183,6 +210,7 @@ impl Importer<'_> {
             offset_ns: options.offset_ns,
             search_dirs: options.search_dirs.iter().map(absolute).collect(),
             recording,
+            span,
             ..Source::default()
         };
         Ok(Imported { source: self.transaction.add(source, writer, base_ns)?, path, warnings: diagnostics.warnings() })

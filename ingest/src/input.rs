@@ -19,6 +19,8 @@ type Stream<'a> = Box<dyn Read + Send + 'a>;
 
 pub(crate) struct Input<'a> {
     pub path: PathBuf,
+    /// The file that it was converted from.
+    pub origin: Option<PathBuf>,
     /// The first bytes of the content. Reading starts before them, not after.
     pub head: Vec<u8>,
     /// The file, where its bytes are the content's, so that a reader may go back in it.
@@ -55,8 +57,14 @@ impl<'a> Input<'a> {
         progress.begin(path, plain_file.as_ref().map(File::metadata).transpose()?.map(|file| file.len()));
         let raw =
             Arc::new(Mutex::new(Raw { stream, progress, hash: Xxh3::new(), bytes: 0, failed: false, damage: None }));
-        let mut input =
-            Input { path: path.to_owned(), head: Vec::new(), plain_file, content: Box::new(Tap(raw.clone())), raw };
+        let mut input = Input {
+            path: path.to_owned(),
+            origin: None,
+            head: Vec::new(),
+            plain_file,
+            content: Box::new(Tap(raw.clone())),
+            raw,
+        };
         input.look_ahead()?;
         for _ in 0..MAX_COMPRESSION_LAYERS {
             match input.head[..] {

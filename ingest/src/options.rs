@@ -1,3 +1,4 @@
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use tracelake_schema::Clock;
@@ -20,6 +21,10 @@ pub struct Options {
     pub mapping: Mapping,
     /// Makes a cut or damaged input a failure.
     pub strict: bool,
+    /// The process that was launched or attached to, for recordings of the whole system.
+    pub target: Option<i32>,
+    /// If any are given, only the samples of these CPUs are kept.
+    pub cpus: Vec<RangeInclusive<u32>>,
 }
 
 impl Options {

@@ -21,6 +21,8 @@ pub(crate) struct Sink<'a> {
     pub recording: Recording,
     /// Is added to every time in the rows.
     pub base_ns: i64,
+    /// The time that the source is about, if no row shows it.
+    pub span: Option<Span>,
     /// Copies of kallsyms that kernel traces have brought along.
     pub kernel_symbols: &'a mut Vec<Arc<str>>,
     /// What the result's other sources know of clocks that count ticks.

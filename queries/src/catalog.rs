@@ -1,29 +1,24 @@
 //! Resolves the names in a query. A view is planned only when something refers to it.
 
-use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use async_trait::async_trait;
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
-use datafusion::catalog::{MemorySchemaProvider, SchemaProvider, TableProvider};
+use datafusion::catalog::TableProvider;
+use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::{DFSchema, DataFusionError, Result, TableReference, plan_datafusion_err, plan_err};
 use datafusion::datasource::{MemTable, ViewTable, provider_as_source};
 use datafusion::execution::SessionState;
-use datafusion::logical_expr::{EmptyRelation, LogicalPlan, LogicalPlanBuilder, TableType, Union, col, lit};
+use datafusion::logical_expr::{EmptyRelation, LogicalPlan, LogicalPlanBuilder, Union, col, ident, lit};
 use datafusion::physical_plan::collect;
 use foldhash::HashMap;
 use futures::future::{BoxFuture, FutureExt, try_join_all};
 use tokio::sync::OnceCell;
 use tracelake_schema::tables::{self, EVENT_PREFIX};
-use tracelake_schema::{ResultDir, Source};
 
 use crate::scope::Scope;
-use crate::stored::StoredTable;
-use crate::views;
-
-pub(crate) const SCHEMAS: [&str; 6] = ["public", "ftrace", "once", "chosen", "filtered", "covered"];
+use crate::stored::{BASE, StoredTable};
+use crate::{Runs, views};
 
 #[derive(Clone)]
 pub(crate) enum Relation {
@@ -35,25 +30,19 @@ pub(crate) enum Relation {
 type Slot = Arc<OnceCell<Result<Option<Relation>, Arc<DataFusionError>>>>;
 
 pub(crate) struct Catalog {
-    pub result: ResultDir,
+    pub runs: Runs,
     pub scope: Scope,
     pub state: Box<dyn Fn() -> Option<SessionState> + Send + Sync>,
     resolved: Mutex<HashMap<(String, String), Slot>>,
 }
 
 impl Catalog {
-    pub fn new(result: ResultDir, scope: Scope, state: Box<dyn Fn() -> Option<SessionState> + Send + Sync>) -> Catalog {
-        Catalog { result, scope, state, resolved: Mutex::default() }
+    pub fn new(runs: Runs, scope: Scope, state: Box<dyn Fn() -> Option<SessionState> + Send + Sync>) -> Catalog {
+        Catalog { runs, scope, state, resolved: Mutex::default() }
     }
 
     fn state(&self) -> Result<SessionState> {
         (self.state)().ok_or_else(|| plan_datafusion_err!("the session has ended"))
-    }
-
-    pub fn sources_of<'a>(&'a self, table: &'a str) -> impl Iterator<Item = &'a Source> {
-        let manifest = self.result.manifest();
-        let ids: BTreeSet<_> = manifest.files_of(table).filter_map(|file| file.source).collect();
-        ids.into_iter().filter_map(|id| manifest.source(id))
     }
 
     pub fn resolve(self: &Arc<Self>, schema: &str, name: &str) -> BoxFuture<'static, Result<Option<Relation>>> {
@@ -75,16 +64,16 @@ impl Catalog {
 
     async fn build(self: &Arc<Self>, schema: &str, name: &str) -> Result<Option<Relation>> {
         let stored =
-            |table: &str| Ok(StoredTable::open(&self.result, table)?.map(|table| Relation::Stored(Arc::new(table))));
+            |table: &str| StoredTable::open(&self.runs, table)?.map(|stored| Relation::of(table, stored)).transpose();
         let plan = match (schema, name) {
             ("ftrace", _) => {
-                let events = self.result.events();
+                let events = self.runs.events();
                 let event = events.get(name).or_else(|| events.iter().find(|event| event.eq_ignore_ascii_case(name)));
                 return event.map_or(Ok(None), |event| stored(&format!("{EVENT_PREFIX}{event}")));
             }
-            ("public", "settings") => {
-                let row = self.scope.settings_row()?;
-                return Ok(Some(Relation::Rows(row.schema(), vec![row])));
+            ("public", "settings" | "_runs") => {
+                let rows = if name == "_runs" { self.runs.table() } else { self.scope.settings_row() }?;
+                return Ok(Some(Relation::Rows(rows.schema(), vec![rows])));
             }
             ("public", "events") => self.events().await?,
             ("public", _) => {
@@ -104,7 +93,8 @@ impl Catalog {
                 }
                 plan
             }
-            _ if self.result.schema(name).is_none() => return Ok(None),
+            _ if self.runs.schema(name).is_none() => return Ok(None),
+            ("unrepeated", _) => self.unrepeated(name).await?,
             ("once", _) => self.once(name).await?,
             ("chosen", _) => self.chosen(name).await?,
             ("filtered", _) => self.filtered(name).await?,
@@ -125,8 +115,9 @@ impl Catalog {
         let planned = async {
             let statement = state.sql_to_statement(&view.query(slots), &state.config_options().sql_parser.dialect)?;
             // The planner would take them one after the other.
-            let begin =
-                |used: TableReference| tokio::spawn(self.resolve(used.schema().unwrap_or("public"), used.table()));
+            let begin = |used: TableReference| {
+                SpawnedTask::spawn(self.resolve(used.schema().unwrap_or("public"), used.table()))
+            };
             let outcomes = try_join_all(state.resolve_table_references(&statement)?.into_iter().map(begin)).await;
             outcomes.map_err(|cause| DataFusionError::ExecutionJoin(Box::new(cause)))?;
             state.statement_to_plan(statement).await
@@ -148,7 +139,7 @@ impl Catalog {
     /// What all tables of kernel events have in common.
     async fn events(self: &Arc<Self>) -> Result<LogicalPlan> {
         let mut parts = vec![Arc::new(self.plan_view("_no_events", &[]).await?)];
-        for event in self.result.events() {
+        for event in self.runs.events() {
             let rows = LogicalPlanBuilder::from(self.scan("once", &format!("{EVENT_PREFIX}{event}")).await?);
             let name = lit(datafusion::scalar::ScalarValue::Utf8View(Some(event.to_owned()))).alias("name");
             let columns = ["source", "timeline", "ts", "cpu", "tid"]
@@ -165,8 +156,22 @@ impl Catalog {
 }
 
 impl Relation {
+    fn of(name: &str, table: StoredTable) -> Result<Relation> {
+        let (schema, has_base, stored) = (table.schema(), table.has_base(), Relation::Stored(Arc::new(table)));
+        if !has_base {
+            return Ok(stored);
+        }
+        let column = |name: &String| match name.as_str() {
+            "source" | "timeline" => (ident(name) + ident(BASE)).alias(name),
+            _ => ident(name),
+        };
+        let columns = schema.fields().iter().map(|field| field.name()).filter(|name| *name != BASE).map(column);
+        let rows = LogicalPlanBuilder::scan(TableReference::bare(name), provider_as_source(stored.provider()?), None)?;
+        Ok(Relation::Plan(Arc::new(rows.project(columns)?.alias(TableReference::bare(name))?.build()?)))
+    }
+
     /// A relation with no rows becomes an empty plan, which lets the optimiser drop all that depends on it.
-    fn provider(self) -> Result<Arc<dyn TableProvider>> {
+    pub fn provider(self) -> Result<Arc<dyn TableProvider>> {
         let empty = |schema: SchemaRef| -> Result<LogicalPlan> {
             Ok(LogicalPlan::EmptyRelation(EmptyRelation {
                 produce_one_row: false,
@@ -174,72 +179,12 @@ impl Relation {
             }))
         };
         let plan = match self {
-            Relation::Stored(table) if table.rows > 0 => return Ok(table),
+            Relation::Stored(table) if !table.files.all.is_empty() => return Ok(table),
             Relation::Stored(table) => empty(table.schema())?,
             Relation::Rows(schema, batches) if batches.iter().all(|batch| batch.num_rows() == 0) => empty(schema)?,
             Relation::Rows(schema, batches) => return Ok(Arc::new(MemTable::try_new(schema, vec![batches])?)),
             Relation::Plan(plan) => Arc::unwrap_or_clone(plan),
         };
         Ok(Arc::new(ViewTable::new(plan, None)))
-    }
-}
-
-/// One of [`SCHEMAS`], as DataFusion sees it.
-pub(crate) struct Namespace {
-    pub catalog: Arc<Catalog>,
-    pub schema: &'static str,
-    /// What the user's script has created. It lasts as long as the session.
-    pub temporary: MemorySchemaProvider,
-}
-
-impl fmt::Debug for Namespace {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.schema)
-    }
-}
-
-#[async_trait]
-impl SchemaProvider for Namespace {
-    fn table_names(&self) -> Vec<String> {
-        let views = views::all().filter(views::View::is_public).map(|view| view.name).chain(["events", "settings"]);
-        let names: BTreeSet<&str> = match self.schema {
-            "public" => tables::ALL.iter().map(|table| table.name).chain(views).collect(),
-            "ftrace" => self.catalog.result.events(),
-            _ => BTreeSet::new(),
-        };
-        names.into_iter().map(str::to_owned).chain(self.temporary.table_names()).collect()
-    }
-
-    async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
-        match self.catalog.resolve(self.schema, name).await? {
-            Some(relation) => relation.provider().map(Some),
-            None => self.temporary.table(name).await,
-        }
-    }
-
-    async fn table_type(&self, name: &str) -> Result<Option<TableType>> {
-        Ok(Some(if self.schema == "ftrace" || tables::find(name).is_some() {
-            TableType::Base
-        } else {
-            TableType::View
-        }))
-    }
-
-    fn register_table(&self, name: String, table: Arc<dyn TableProvider>) -> Result<Option<Arc<dyn TableProvider>>> {
-        if self.table_exist(&name) || self.schema != "public" {
-            return plan_err!("the name {name} is taken");
-        }
-        self.temporary.register_table(name, table)
-    }
-
-    fn deregister_table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
-        if self.table_exist(name) && !self.temporary.table_exist(name) {
-            return plan_err!("{name} is part of the result, which a query cannot change");
-        }
-        self.temporary.deregister_table(name)
-    }
-
-    fn table_exist(&self, name: &str) -> bool {
-        views::find(name).is_some() || self.table_names().iter().any(|known| known == name)
     }
 }

@@ -1,6 +1,6 @@
 //! The base views through which analyses read a table `T`, each built on the one before:
 //!
-//! | `once.T`     | without what a finer source recorded too |
+//! | `once.T`     | without what a finer source recorded too, or what fell in a pause |
 //! | `chosen.T`   | and only the rows that pass `--filter`, with the columns that `--group-by` needs |
 //! | `filtered.T` | and clipped to `--time-filter` |
 //! | `covered.T`  | and clipped to the time in which no events were lost |
@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use datafusion::common::{Column, Result, ScalarValue, TableReference};
 use datafusion::functions::core::expr_fn::{coalesce, greatest, least};
-use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, LogicalPlanBuilder, col, ident, lit, when};
+use datafusion::logical_expr::{Case, Expr, JoinType, LogicalPlan, LogicalPlanBuilder, col, ident, lit};
 use tracelake_schema::tables::EVENT_PREFIX;
 use tracelake_schema::{Source, Span};
 
@@ -53,6 +53,26 @@ const ATTRIBUTES: &[Attribute] = &[
 
 impl Catalog {
     pub(crate) async fn once(self: &Arc<Self>, table: &str) -> Result<LogicalPlan> {
+        let template = match table {
+            _ if !self.runs.sources().any(|source| source.recording.has_pauses) => None,
+            "coverage" | "thread_states" | "power_states" => Some(("_unpaused_parts", "")),
+            "samples" | "group_reads" | "counters" => Some(("_unpaused", "p.ts <= r.ts AND r.ts < p.ts + p.dur")),
+            "tasks" => Some(("_unpaused", "p.ts <= r.ts AND r.ts + r.dur <= p.ts + p.dur AND r.ts < p.ts + p.dur")),
+            // Their ends may be those of two different ones.
+            "interrupts" | "io_requests" | "gpu_tasks" => {
+                Some(("_unpaused", "p.ts <= r.ts + r.dur AND r.ts < p.ts + p.dur"))
+            }
+            _ => None,
+        };
+        match template {
+            Some((view, test)) => {
+                self.plan_view(view, &[("table", &format!("unrepeated.\"{table}\"")), ("test", test)]).await
+            }
+            None => self.scan("unrepeated", table).await,
+        }
+    }
+
+    pub(crate) async fn unrepeated(self: &Arc<Self>, table: &str) -> Result<LogicalPlan> {
         // What must be equal for rows of two sources to be about the same thing.
         let (template, subject) = match table {
             "threads" => return self.scan("public", "_threads").await,
@@ -71,7 +91,7 @@ impl Catalog {
             _ => return self.scan("public", table).await,
         };
         let (schema, name) = table.strip_prefix(EVENT_PREFIX).map_or(("public", table), |event| ("ftrace", event));
-        let sources: Vec<_> = self.sources_of(table).collect();
+        let sources: Vec<_> = self.runs.sources_of(table).collect();
         if sources.iter().map(|source| source.placement.timeline).collect::<BTreeSet<_>>().len() == sources.len() {
             return self.scan(schema, name).await;
         }
@@ -86,7 +106,7 @@ impl Catalog {
 
     pub(crate) async fn chosen(self: &Arc<Self>, table: &str) -> Result<LogicalPlan> {
         let mut rows = LogicalPlanBuilder::from(self.scan("once", table).await?);
-        if table == "samples" && self.result.has_rows("group_reads") {
+        if table == "samples" && self.runs.has_rows("group_reads") {
             rows = self.plan_view("_samples_and_reads", &[]).await?.into();
         }
         let is_subject = self.scope.subjects.contains(&table);
@@ -135,8 +155,9 @@ impl Catalog {
                 let is_on_host = |source: &&Source| {
                     source.placement.host.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(host))
                 };
-                let sources = self.result.manifest().sources.iter().filter(is_on_host);
-                sources.map(|source| col("timeline").eq(lit(source.placement.timeline))).fold(lit(false), Expr::or)
+                let sources = self.runs.sources().filter(is_on_host);
+                col("timeline")
+                    .in_list(sources.map(|source| lit(source.placement.timeline)).chain([lit(-1i64)]).collect(), false)
             }
             FilterValue::Text(name) if key == "file" => {
                 let ends_with = datafusion::functions::string::expr_fn::ends_with(ident(key), lit(format!("/{name}")));
@@ -154,16 +175,20 @@ impl Catalog {
         }
         let Some(range) = self.scope.time.filter(|_| has(&rows, "ts")) else { return rows.build() };
         let mut spans: BTreeMap<i64, Option<Span>> = BTreeMap::new();
-        for source in &self.result.manifest().sources {
+        for source in self.runs.sources() {
             source.aligned_span().inspect(|span| span.add_to(spans.entry(source.placement.timeline).or_default()));
         }
         let edge = |offset: i64| {
-            let mut starts = spans.iter().filter_map(|(timeline, span)| Some((*timeline, (*span)?.start)));
-            starts.try_fold(lit(ScalarValue::Int64(None)), |others, (timeline, start)| {
-                when(col("timeline").eq(lit(timeline)), lit(start.saturating_add(offset))).otherwise(others)
-            })
+            let starts =
+                spans.iter().filter_map(|(timeline, span)| Some((*timeline, (*span)?.start.saturating_add(offset))));
+            let edges: Vec<_> = starts.map(|(timeline, edge)| (Box::new(lit(timeline)), Box::new(lit(edge)))).collect();
+            if edges.is_empty() {
+                lit(ScalarValue::Int64(None))
+            } else {
+                Expr::Case(Case::new(Some(Box::new(col("timeline"))), edges, None))
+            }
         };
-        let (from, to, ts) = (edge(range.from)?, edge(range.to)?, col("ts"));
+        let (from, to, ts) = (edge(range.from), edge(range.to), col("ts"));
         let starts_inside = ts.clone().gt_eq(from.clone()).and(ts.clone().lt(to.clone()));
         if matches!(table, "samples" | "counters") {
             return rows.filter(starts_inside)?.build();
@@ -185,7 +210,7 @@ impl Catalog {
             "interrupts" => "'interrupts'",
             _ => "'power'",
         };
-        match self.sources_of(table).any(|source| source.recording.has_gaps) {
+        match self.runs.sources_of(table).any(|source| source.recording.has_gaps) {
             true => self.plan_view("_covered", &[("table", &format!("filtered.\"{table}\"")), ("kind", kind)]).await,
             false => self.scan("filtered", table).await,
         }

@@ -6,11 +6,11 @@ use datafusion::arrow::array::{Array, AsArray, RecordBatch};
 use datafusion::arrow::compute::cast;
 use datafusion::arrow::datatypes::{DataType, Int64Type};
 use datafusion::common::DataFusionError;
+use datafusion::common::runtime::SpawnedTask;
 use futures::future::try_join_all;
-use tracelake_schema::ResultDir;
 
 use crate::scope::{THREAD_KEYS, TIMELINE_KEYS, key_name};
-use crate::{Error, Result, Scope, Session};
+use crate::{Error, Result, Runs, Scope, Session, views};
 
 pub struct Report {
     pub name: &'static str,
@@ -26,6 +26,8 @@ pub struct Report {
     pub filters: &'static [&'static str],
     pub grouping: Option<Grouping>,
     pub needs_function: bool,
+    /// Each run is compared with those that have its labels, or those of them that `--group-by` names.
+    pub compares_runs: bool,
     /// For the text, where a section sets none.
     pub default_limit: usize,
 }
@@ -52,7 +54,7 @@ pub struct Grouping {
     pub keys: &'static [&'static str],
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     pub scope: Scope,
     pub group_by: Vec<String>,
@@ -95,15 +97,29 @@ impl NoteKind {
 }
 
 pub struct Shown {
-    pub section: &'static Section,
-    pub columns: Vec<&'static str>,
+    pub view: String,
+    pub title: String,
+    pub sql: String,
+    /// As in [`Section`].
+    pub is_ranked: bool,
+    pub columns: Vec<String>,
     pub rows: RecordBatch,
+}
+
+impl Shown {
+    /// Each row's timeline, if the rows are in the order of one.
+    pub fn timelines(&self) -> Option<&[i64]> {
+        let timelines = self.rows.column_by_name("timeline")?.as_primitive_opt::<Int64Type>()?;
+        (timelines.null_count() == 0 && !self.columns.iter().any(|column| column == "timeline"))
+            .then_some(timelines.values())
+    }
 }
 
 /// The columns that a key of `--group-by` stands for. Equal names in two modules or processes stay apart.
 fn columns_of(key: &'static str) -> Vec<&'static str> {
     match key {
         "function" => vec!["function", "module"],
+        "function_only" => vec!["function"],
         "process" => vec!["pid", "process"],
         "thread" => vec!["tid", "thread"],
         "line" => vec!["file", "line"],
@@ -126,7 +142,47 @@ impl Report {
 
     fn known(&self, what: &'static str, given: &str, known: Vec<&'static str>) -> Result<&'static str> {
         let found = known.iter().copied().find(|name| *name == key_name(given));
-        found.ok_or_else(|| Error::Unknown { report: self.name, what, given: given.to_owned(), known })
+        found.ok_or_else(|| self.unknown(what, given, known))
+    }
+
+    fn unknown(&self, what: &'static str, given: &str, known: Vec<&str>) -> Error {
+        Error::Unknown {
+            report: self.name,
+            what,
+            given: given.to_owned(),
+            known: known.into_iter().map(str::to_owned).collect(),
+        }
+    }
+
+    pub fn has_data(&self, runs: &Runs) -> bool {
+        self.tables.iter().any(|table| has(runs, table))
+    }
+
+    /// Those that apply to these runs.
+    pub fn views(&self, runs: &Runs) -> impl Iterator<Item = &'static str> {
+        self.sections
+            .iter()
+            .filter(|section| section.needs.is_none_or(|table| has(runs, table)))
+            .map(|section| section.view)
+    }
+
+    fn with_peer_labels(&self, runs: &Runs, labels: &[String]) -> Result<Runs> {
+        let (known, mut runs): (Vec<_>, _) = (runs.keys().skip(1).collect(), runs.clone());
+        runs.peer_labels = labels.iter().map(|label| key_name(label)).collect();
+        match runs.peer_labels.iter().find(|label| !known.contains(&label.as_str())) {
+            Some(label) => Err(self.unknown("label", label, known)),
+            None => Ok(runs),
+        }
+    }
+
+    /// Checks the filters. Reports that are about the same tables, or have only the common filters, can share a session.
+    pub fn session(&self, runs: &Runs, scope: Scope) -> Result<Session> {
+        let mut keys: Vec<&str> = self.filter_keys();
+        keys.extend(runs.keys().filter(|_| runs.is_many));
+        match scope.filters.iter().find(|filter| !keys.contains(&filter.key.as_str())) {
+            Some(filter) => Err(self.unknown("--filter key", &filter.key, keys)),
+            None => Session::open(runs, Scope { subjects: self.tables, ..scope }),
+        }
     }
 
     fn grouped_columns(&self, keys: &[String]) -> Result<Vec<&'static str>> {
@@ -143,10 +199,17 @@ impl Report {
         Ok(columns)
     }
 
-    pub async fn run(&'static self, result: &ResultDir, request: Request) -> Result<Answer> {
-        for filter in &request.scope.filters {
-            self.known("--filter key", &filter.key, self.filter_keys())?;
-        }
+    pub async fn run(&'static self, runs: &Runs, mut request: Request) -> Result<Answer> {
+        let runs = if self.compares_runs {
+            &self.with_peer_labels(runs, &std::mem::take(&mut request.group_by))?
+        } else {
+            runs
+        };
+        self.run_in(&self.session(runs, request.scope.clone())?, request).await
+    }
+
+    pub async fn run_in(&'static self, session: &Session, request: Request) -> Result<Answer> {
+        let runs = session.runs();
         let all_views = || self.sections.iter().map(|section| section.view).collect();
         let named: Vec<_> =
             request.views.iter().map(|view| self.known("view", view, all_views())).collect::<Result<_>>()?;
@@ -157,21 +220,20 @@ impl Report {
         }
 
         let scope = Scope { subjects: self.tables, ..request.scope };
-        let session = Session::open(result, scope.clone())?;
         // Findings are always about the usual grouping, so another one gets a session of its own.
         let regrouped = match self.grouping.as_ref().filter(|_| !grouped_columns.is_empty()) {
             Some(grouping) => Some((
                 grouping.view,
-                Session::open(result, Scope { grouping: Some((grouping.slot, grouped_columns.clone())), ..scope })?,
+                Session::open(runs, Scope { grouping: Some((grouping.slot, grouped_columns.clone())), ..scope })?,
             )),
             None => None,
         };
-        let has_data = self.tables.iter().any(|table| has(result, table));
+        let has_data = self.has_data(runs);
         let is_regrouped = |section: &Section| regrouped.as_ref().is_some_and(|(view, _)| *view == section.view);
         let applicable = self
             .sections
             .iter()
-            .filter(|section| named.contains(&section.view) || section.needs.is_none_or(|table| has(result, table)));
+            .filter(|section| named.contains(&section.view) || self.views(runs).any(|view| view == section.view));
         let (shown, more): (Vec<_>, Vec<_>) = applicable.partition(|section| match named.is_empty() {
             true => !request.is_for_text || has_data && (!section.is_optional || is_regrouped(section)),
             false => named.contains(&section.view),
@@ -189,11 +251,20 @@ impl Report {
                 .collect();
             in_parallel(async move {
                 let rows = session.view(section.view, request.is_for_text.then_some(&columns[..])).await?;
-                Ok(Shown { section, columns, rows })
+                let (view, title) = (section.view.to_owned(), section.title.to_owned());
+                let sql = views::find(section.view).map_or("", |view| view.sql()).to_owned();
+                Ok(Shown {
+                    view,
+                    title,
+                    sql,
+                    is_ranked: section.is_ranked,
+                    columns: columns.into_iter().map(str::to_owned).collect(),
+                    rows,
+                })
             })
         };
         let sections = try_join_all(shown.into_iter().map(run_section).collect::<Vec<_>>());
-        let (sections, mut notes) = futures::try_join!(sections, self.notes(&session))?;
+        let (sections, mut notes) = futures::try_join!(sections, self.notes(session))?;
         if !has_data {
             notes.push(Note {
                 timeline: None,
@@ -210,8 +281,7 @@ impl Report {
             let session = session.clone();
             in_parallel(async move { session.view(name, None).await })
         };
-        let findings =
-            self.findings.iter().filter(|(_, table)| has(&session.catalog.result, table)).map(|(name, _)| view(name));
+        let findings = self.findings.iter().filter(|(_, table)| has(session.runs(), table)).map(|(name, _)| view(name));
         let (findings, caveats) = futures::try_join!(try_join_all(findings.collect::<Vec<_>>()), view("caveats"))?;
 
         let mut notes = Vec::new();
@@ -222,7 +292,7 @@ impl Report {
         // Trouble in a source matters only to reports that draw on it, or would if it were linked.
         let tables = self.tables.iter().chain(self.findings.iter().map(|(_, table)| table));
         let sources: BTreeSet<_> =
-            tables.flat_map(|table| session.catalog.sources_of(table)).map(|source| source.id).collect();
+            tables.flat_map(|table| session.runs().sources_of(table)).map(|source| source.id).collect();
         let (of_source, kinds) =
             (caveats["source"].as_primitive::<Int64Type>(), cast(&caveats["kind"], &DataType::Utf8)?);
         let shows_functions = self.sections.iter().any(|section| section.columns.contains("function"))
@@ -249,11 +319,11 @@ pub(crate) const MEDIA: &str = "media";
 /// And this, for the counters of a tool that measures power.
 pub(crate) const POWER: &str = "power";
 
-fn has(result: &ResultDir, table: &str) -> bool {
+fn has(runs: &Runs, table: &str) -> bool {
     match table {
-        MEDIA => result.manifest().sources.iter().any(|source| source.recording.has_media),
-        POWER => result.manifest().sources.iter().any(|source| source.recording.has_power),
-        _ => result.has_rows(table),
+        MEDIA => runs.sources().any(|source| source.recording.has_media),
+        POWER => runs.sources().any(|source| source.recording.has_power),
+        _ => runs.has_rows(table),
     }
 }
 
@@ -261,7 +331,7 @@ fn has(result: &ResultDir, table: &str) -> bool {
 fn in_parallel<T: Send + 'static>(
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> impl Future<Output = Result<T>> {
-    let task = tokio::spawn(work);
+    let task = SpawnedTask::spawn(work);
     async { task.await.map_err(|cause| DataFusionError::ExecutionJoin(Box::new(cause)))? }
 }
 
@@ -271,7 +341,9 @@ fn sentences(rows: &RecordBatch, column: &str, kind: NoteKind) -> Result<Vec<(us
     let (lists, timelines) = (lists.as_list::<i32>(), rows["timeline"].as_primitive::<Int64Type>());
     let mut notes = Vec::new();
     for row in (0..lists.len()).filter(|&row| lists.is_valid(row)) {
-        let note = |text: &str| (row, Note { timeline: Some(timelines.value(row)), kind, text: text.to_owned() });
+        let note = |text: &str| {
+            (row, Note { timeline: timelines.is_valid(row).then(|| timelines.value(row)), kind, text: text.to_owned() })
+        };
         notes.extend(lists.value(row).as_string::<i32>().iter().flatten().map(note));
     }
     Ok(notes)

@@ -52,6 +52,12 @@ pub(crate) fn key_name(key: &str) -> String {
     .to_owned()
 }
 
+impl Filter {
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+}
+
 impl FromStr for Filter {
     type Err = Error;
 
@@ -103,6 +109,8 @@ pub struct Settings {
     pub fast_frame_rate: f64,
     /// The smallest branch that `top_down` keeps.
     pub min_percent: f64,
+    /// The parts into which charts cut the time.
+    pub bins: i64,
     pub event: Option<String>,
     pub function: Option<String>,
 }
@@ -119,6 +127,7 @@ impl Default for Settings {
             slow_frame_rate: 40.0,
             fast_frame_rate: 100.0,
             min_percent: 0.5,
+            bins: 4000,
             event: None,
             function: None,
         }
@@ -128,6 +137,12 @@ impl Default for Settings {
 impl Scope {
     pub fn new(filters: Vec<Filter>, time: Option<TimeRange>, settings: Settings) -> Scope {
         Scope { filters, time, settings, subjects: &[], grouping: None }
+    }
+
+    pub fn with_settings(self, change: impl FnOnce(&mut Settings)) -> Scope {
+        let mut scope = self;
+        change(&mut scope.settings);
+        scope
     }
 
     pub(crate) fn settings_row(&self) -> Result<RecordBatch, ArrowError> {
@@ -147,6 +162,7 @@ impl Scope {
             ("slow_frame_rate", float(settings.slow_frame_rate)),
             ("fast_frame_rate", float(settings.fast_frame_rate)),
             ("min_percent", float(settings.min_percent)),
+            ("bins", int(settings.bins)),
             ("chosen_event", text(&settings.event)),
             ("chosen_function", text(&settings.function)),
             ("filter_names_workload", Arc::new(BooleanArray::from(vec![names_workload]))),

@@ -26,6 +26,11 @@ pub fn bytes(bytes: f64) -> String {
     if bytes == 0.0 { "0".to_owned() } else { scaled(bytes, 1024.0, &["B", "KiB", "MiB", "GiB", "TiB"]) }
 }
 
+/// In a unit that comes with it.
+pub fn figure(value: f64, unit: &str) -> String {
+    if unit == "ns" { duration(value) } else { format!("{} {unit}", number(value)) }
+}
+
 pub fn percent(percent: f64) -> String {
     format!("{percent:.1} %")
 }

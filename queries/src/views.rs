@@ -19,7 +19,7 @@ pub fn all() -> impl Iterator<Item = View> {
     FILES.iter().map(|&(name, text)| View { name, text })
 }
 
-pub(crate) fn find(name: &str) -> Option<View> {
+pub fn find(name: &str) -> Option<View> {
     all().find(|view| view.name == name)
 }
 
@@ -31,6 +31,16 @@ impl View {
     /// The opening comment.
     pub fn doc(&self) -> String {
         self.text.lines().map_while(|line| line.strip_prefix("--")).map(str::trim).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Its rows for one run depend on the other runs.
+    pub(crate) fn compares_runs(&self) -> bool {
+        self.name.ends_with("outliers") || self.name.ends_with("changes")
+    }
+
+    /// The whole file.
+    pub fn sql(&self) -> &'static str {
+        self.text
     }
 
     pub(crate) fn is_materialized(&self) -> bool {

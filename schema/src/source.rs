@@ -44,6 +44,9 @@ pub struct Recording {
     pub tick_rate: Option<(Clock, u64)>,
     /// Whether its `coverage` leaves out part of its time.
     pub has_gaps: bool,
+    /// Whether its `coverage` has times in which the collection was paused.
+    #[serde(default)]
+    pub has_pauses: bool,
     /// If it has kernel frames with no names: a symbol and its address, by which to know the right kallsyms.
     pub unnamed_kernel: Option<(String, u64)>,
 }

@@ -29,9 +29,8 @@ impl Staging {
     /// Waits for any other writer, then clears what a killed one left.
     pub fn begin(result: &Path, on_wait: impl Fn()) -> Result<Staging> {
         let result = resolve(result).at(result)?;
-        let name = result.file_name().ok_or_else(|| Error::Occupied(result.clone()))?.display().to_string();
-        let beside = |ending: &str| result.with_file_name(format!(".{name}.tracelake-{ending}"));
-        let (next, previous, lock_path) = (beside("next"), beside("previous"), beside("lock"));
+        let beside = |ending| beside(&result, ending).ok_or_else(|| Error::Occupied(result.clone()));
+        let (next, previous, lock_path) = (beside("next")?, beside("previous")?, beside("lock")?);
         let _lock = lock(&lock_path, on_wait).at(&lock_path)?;
         if previous.exists() && !result.exists() {
             fs::rename(&previous, &result).at(&result)?;
@@ -41,10 +40,22 @@ impl Staging {
         Ok(staging)
     }
 
+    /// Removes the other files from the tables' folders in `next`, and the folders that are then empty.
+    pub fn keep_only(&self, files: &HashSet<PathBuf>) -> Result<()> {
+        let paths = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        for table in paths(&self.next) {
+            paths(&table).filter(|path| !files.contains(path)).try_for_each(|path| fs::remove_file(&path).at(&path))?;
+            let _ = fs::remove_dir(table);
+        }
+        Ok(())
+    }
+
     /// Makes `next` the result. Whatever the result holds comes along, the user's own files too,
     /// except the paths in `dropped`.
-    pub fn publish(&self, dropped: &HashSet<PathBuf>) -> Result<()> {
-        sync_tree(&self.next).at(&self.next)?;
+    pub fn publish(&self, dropped: &HashSet<PathBuf>, syncs: bool) -> Result<()> {
+        if syncs {
+            sync_tree(&self.next).at(&self.next)?;
+        }
         if self.result.exists() {
             link_tree(&self.result, &self.next, dropped).at(&self.result)?;
             let shell_is_inside = std::env::current_dir().is_ok_and(|here| here == self.result);
@@ -96,6 +107,10 @@ impl Drop for Staging {
         let _ = self.clear();
         let _ = fs::remove_file(&self.lock_path);
     }
+}
+
+pub(crate) fn beside(result: &Path, ending: &str) -> Option<PathBuf> {
+    Some(result.with_file_name(format!(".{}.tracelake-{ending}", result.file_name()?.display())))
 }
 
 /// One path for each folder, however it is spelled, so that writers meet at one lock.

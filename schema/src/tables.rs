@@ -77,7 +77,7 @@ tables! {
         ts: i64,
         /// The length.
         dur: i64,
-        /// `samples`, `scheduler`, `block`, `interrupts`, `power`, `gpu` or `media`.
+        /// `samples`, `scheduler`, `block`, `interrupts`, `power`, `gpu` or `media`; or `paused`, for time that views leave out.
         kind: &'a str,
     }
 
@@ -341,15 +341,15 @@ tables! {
         pid: Option<i64>,
         /// The thread, if it has one.
         tid: Option<i64>,
-        /// For the power views: `power`, `temperature`, `idle`, `os_idle`, `frequency` or `wakeups`.
+        /// For the power views: `power`, `temperature`, `idle`, `os_idle`, `frequency`, `wakeups` or `battery`.
         measure: Option<&'a str>,
-        /// With those: the energy domain, idle state, MHz or cause.
+        /// With those: the energy domain, idle state, MHz, cause or quantity.
         label: Option<&'a str>,
         /// The time over which the sensor averages, if it does.
         averaged_ns: Option<i64>,
     }
 
-    /// One row per spell in an idle state or at a frequency.
+    /// One row per spell in an idle state, at a frequency, suspended, or with a wakelock held.
     "power_states": PowerState<'a> {
         /// The start.
         ts: i64,
@@ -357,9 +357,9 @@ tables! {
         dur: i64,
         /// The part of the machine, as in `cpu0`.
         scope: &'a str,
-        /// `idle` or `frequency`.
+        /// `idle`, `frequency`, `suspend` or `wakelock`.
         kind: &'a str,
-        /// The idle state's index (`unknown` if it was entered before the trace began), or the frequency in kHz.
+        /// The idle state's index (`unknown` if it was entered before the trace began), the frequency in kHz, the step of the suspend, or the wakelock.
         state: &'a str,
         /// Whether an edge of the trace cuts it.
         clipped: bool,

@@ -9,7 +9,7 @@ use crate::error::At;
 use crate::manifest::MANIFEST;
 use crate::rewrite::{Stamp, conform, copy_rows};
 use crate::rows::{Columns, Row, merge_columns};
-use crate::staging::Staging;
+use crate::staging::{Staging, beside};
 use crate::tables::{SourceRow, Timeline};
 use crate::{DataFile, Error, Manifest, Result, ResultDir, Rows, Source, SourceWriter, Span, align, hosts, tables};
 
@@ -19,6 +19,13 @@ pub struct Transaction {
     old: Manifest,
     entries: Vec<Entry>,
     writers_made: u64,
+    /// Whether a writer was handed out and not yet added. One that is given up leaves files behind.
+    is_writing: bool,
+    has_strays: bool,
+    pub labels: BTreeMap<String, String>,
+    pub recipe: Option<String>,
+    /// Without this, the caller must sync the file system. That is far cheaper for many small results.
+    pub syncs: bool,
 }
 
 /// A source and its files as they stand.
@@ -33,9 +40,25 @@ struct Entry {
 impl Transaction {
     /// Calls `on_wait` if another writer has the result, and then waits for it.
     pub fn begin(result: &Path, on_wait: impl Fn()) -> Result<Transaction> {
+        Transaction::after(result, on_wait, |result| Ok(ResultDir::open(result)?.manifest().clone()))
+    }
+
+    /// Begins a result that takes the place of the one there, which may be damaged.
+    pub fn begin_afresh(result: &Path, on_wait: impl Fn()) -> Result<Transaction> {
+        let read = |result: &Path| match Manifest::read(result) {
+            Err(Error::Damaged { .. }) => Ok(Manifest::default()),
+            found => found?.ok_or_else(|| Error::NoResult(result.to_owned())),
+        };
+        let mut transaction = Transaction::after(result, on_wait, read)?;
+        transaction.entries.clear();
+        transaction.labels.clear();
+        Ok(transaction)
+    }
+
+    fn after(result: &Path, on_wait: impl Fn(), read: impl Fn(&Path) -> Result<Manifest>) -> Result<Transaction> {
         let staging = Staging::begin(result, on_wait)?;
-        let old = match ResultDir::open(result) {
-            Ok(found) => found.manifest().clone(),
+        let old = match read(result) {
+            Ok(found) => found,
             Err(Error::NoResult(_)) if is_vacant(result) => Manifest::default(),
             Err(Error::NoResult(path)) => return Err(Error::Occupied(path)),
             Err(error) => return Err(error),
@@ -46,7 +69,22 @@ impl Transaction {
             stamp: wanted_stamp(source),
             is_new: false,
         };
-        Ok(Transaction { entries: old.sources.iter().map(entry).collect(), staging, old, writers_made: 0 })
+        Ok(Transaction {
+            entries: old.sources.iter().map(entry).collect(),
+            labels: old.labels.clone(),
+            recipe: None,
+            syncs: true,
+            staging,
+            old,
+            writers_made: 0,
+            is_writing: false,
+            has_strays: false,
+        })
+    }
+
+    /// Whether a writer has begun on this result and not ended. The next one clears what it left.
+    pub fn was_interrupted(result: &Path) -> bool {
+        beside(result, "lock").is_some_and(|lock| lock.exists())
     }
 
     /// A folder on the result's file system, for unnamed temporary files.
@@ -56,6 +94,7 @@ impl Transaction {
 
     /// A writer for the next source. Hand it to [`Transaction::add`] before asking for another.
     pub fn writer(&mut self) -> SourceWriter {
+        self.has_strays |= std::mem::replace(&mut self.is_writing, true);
         let id = self.entries.iter().map(|entry| entry.source.id.saturating_add(1)).max().unwrap_or(0);
         self.writer_with(Stamp { source: Some(id), ..Stamp::default() })
     }
@@ -75,7 +114,7 @@ impl Transaction {
         let overflow = || Error::TimeOverflow(source.path.clone());
         let stamp = Stamp { shift_ns: base_ns.checked_neg().ok_or_else(overflow)?, ..writer.stamp };
         let (files, span) = writer.finish()?;
-        source.span = span.map(|span| span.shifted(base_ns).ok_or_else(overflow)).transpose()?;
+        source.span = span.or(source.span).map(|span| span.shifted(base_ns).ok_or_else(overflow)).transpose()?;
         source.id = stamp.source.unwrap_or_default();
         let same = |entry: &Entry| entry.source.path == source.path && entry.source.content_hash == source.content_hash;
         if let Some(index) = self.entries.iter().position(same) {
@@ -84,6 +123,7 @@ impl Transaction {
             self.discard(&replaced.files)?;
         }
         let id = source.id;
+        self.is_writing = false;
         self.entries.push(Entry { source, files, stamp, is_new: true });
         Ok(id)
     }
@@ -104,6 +144,7 @@ impl Transaction {
 
         let mut manifest = Manifest::default();
         manifest.generation = self.generation();
+        (manifest.labels, manifest.recipe) = (std::mem::take(&mut self.labels), self.recipe.take());
         manifest.sources = entries.iter().map(|entry| entry.source.clone()).collect();
         let placements = align::align(&manifest.sources)?;
         let mut layouts: BTreeMap<String, Columns> = BTreeMap::new();
@@ -115,12 +156,16 @@ impl Transaction {
             manifest.files.extend(self.bring_in_line(entry, source, &layouts)?);
         }
         self.write_derived_files(&mut manifest)?;
-        manifest.write(&self.staging.next)?;
+        if self.has_strays || self.is_writing {
+            self.staging.keep_only(&manifest.files.iter().map(|file| file.path(&self.staging.next)).collect())?;
+        }
+        let path = self.staging.next.join(MANIFEST);
+        fs::write(&path, manifest.to_json()).at(&path)?;
 
         let result = &self.staging.result;
         let kept: HashSet<PathBuf> = manifest.files.iter().map(|file| file.path(result)).collect();
         let outdated = self.old.files.iter().map(|file| file.path(result)).filter(|path| !kept.contains(path));
-        self.staging.publish(&outdated.chain([result.join(MANIFEST)]).collect())?;
+        self.staging.publish(&outdated.chain([result.join(MANIFEST)]).collect(), self.syncs)?;
         ResultDir::open(result)
     }
 

@@ -1,13 +1,16 @@
 //! A scratch folder with a result in it, and writers of small recordings.
 
 pub mod perf_data;
+pub mod protobuf;
 pub mod text;
 pub mod trace_dat;
 
 use std::fs;
 use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -67,6 +70,15 @@ impl Lake {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub fn write_program(&self, name: &str, script: &str) {
+        self.write(name, format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap()).into_owned()
+    }
+
     /// Arguments have spaces between them, and `@` stands for the fixtures folder.
     /// The command sees none of the user's caches, debuginfod servers or proxies.
     pub fn command(&self, arguments: &str) -> Command {
@@ -120,7 +132,13 @@ impl Lake {
     /// The rows, with `, ` between cells and `; ` between rows.
     #[track_caller]
     pub fn sql(&self, query: &str) -> String {
-        let outcome = self.query(query, "csv");
+        self.sql_on("-r result", query)
+    }
+
+    /// As [`Lake::sql`], with these options.
+    #[track_caller]
+    pub fn sql_on(&self, options: &str, query: &str) -> String {
+        let outcome = outcome(self.command(&format!("sql {options} --format csv")).arg(query));
         assert_eq!(outcome.code, Some(0), "{query}: {}", outcome.stderr);
         let rows = ::csv::Reader::from_reader(outcome.stdout.as_bytes()).into_records();
         rows.map(|row| row.unwrap().iter().collect::<Vec<_>>().join(", ")).collect::<Vec<_>>().join("; ")
@@ -156,6 +174,16 @@ pub fn outcome(command: &mut Command) -> Outcome {
 #[track_caller]
 pub fn assert_says(text: &str, phrases: &[&str]) {
     phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "`{phrase}` is not in:\n{text}"));
+}
+
+/// Fails if it has not come about in a minute.
+#[track_caller]
+pub fn wait_until(mut has_happened: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !has_happened() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it did not happen");
+        std::thread::sleep(Duration::from_millis(10));
+    }
 }
 
 /// Numbers in either byte order.

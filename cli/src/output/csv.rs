@@ -1,5 +1,6 @@
 //! CSV that is safe to open in a spreadsheet.
 
+use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
@@ -38,17 +39,21 @@ impl<'a> Writer<'a> {
         Ok(self.0.flush()?)
     }
 
-    /// A spreadsheet would run text that begins like a formula; an apostrophe before it prevents that.
     fn cell(&mut self, text: &str, is_number: bool) -> io::Result<()> {
-        match !is_number && text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
-            true => self.0.write_field(format!("'{text}")),
-            false => self.0.write_field(text),
-        }
-        .map_err(cause)
+        self.0.write_field(if is_number { text.into() } else { as_text(text) }.as_bytes()).map_err(cause)
     }
 
     fn end_row(&mut self) -> io::Result<()> {
         self.0.write_record(None::<&[u8]>).map_err(cause)
+    }
+}
+
+/// A spreadsheet would run text that begins like a formula; an apostrophe before it prevents that.
+pub fn as_text(text: &str) -> Cow<'_, str> {
+    if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        format!("'{text}").into()
+    } else {
+        text.into()
     }
 }
 

@@ -1,17 +1,18 @@
 //! How a report shows a column to a person. Its name tells its unit.
 
-use arrow::array::{ArrayRef, AsArray};
-use arrow::compute::cast;
-use arrow::datatypes::{DataType, Float64Type};
-use tracelake_queries::text;
+use arrow::array::{Array, Float64Array, RecordBatch};
+use arrow::util::display::{ArrayFormatter, FormatOptions};
+use tracelake_queries::{Shown, text};
 
 use super::printable;
 use super::table::Column;
+use crate::columns::{numbers, texts};
 use crate::error::Result;
 
 const BAR_CELLS: usize = 10;
 /// Numbers that are names, and so get no commas.
-const IDS: &[&str] = &["pid", "tid", "cpu", "irq", "line", "mhz", "mean_mhz", "rank", "job"];
+const IDS: &[&str] =
+    &["pid", "tid", "cpu", "irq", "line", "mhz", "mean_mhz", "rank", "job", "ts", "source", "timeline"];
 const HEADINGS: &[(&str, &str)] = &[
     ("dur", "Time"),
     ("percent", "Share"),
@@ -24,35 +25,57 @@ const HEADINGS: &[(&str, &str)] = &[
     ("bytes_per_s", "Throughput"),
     ("read_bytes", "Read"),
     ("write_bytes", "Written"),
+    ("drained_mah", "Drained, mAh"),
+    ("mean_ma", "Mean mA"),
     ("mean_depth", "Depth"),
     ("wait_percent", "Waiting"),
 ];
 const SPELLINGS: &[&str] = &["CPU", "CPUs", "GPU", "CPI", "IRQ", "IOPS", "PID", "TID", "MHz"];
 
-/// `title` is for a column whose name does not say enough.
-pub fn column(name: &str, title: Option<&str>, values: &ArrayRef) -> Result<Column> {
-    let is_number = values.data_type().is_numeric();
-    let cells = match is_number {
-        true => cast(values, &DataType::Float64)?
-            .as_primitive::<Float64Type>()
-            .iter()
-            .map(|value| value.map(|value| figure(name, value)))
-            .collect(),
-        false => {
-            cast(values, &DataType::Utf8)?.as_string::<i32>().iter().map(|text| text.map(printable)).collect::<Vec<_>>()
-        }
-    };
-    Ok(Column {
-        heading: heading(title.unwrap_or(name)),
-        cells: cells.into_iter().map(Option::unwrap_or_default).collect(),
-        is_number,
-    })
+/// Figures whose unit is in the row's `unit`.
+const OF_ANY_UNIT: &[&str] = &["before", "after", "change", "noise", "value", "typical"];
+
+/// The columns to show of some of a section's rows, each with its name. One with nothing in it is left out.
+pub fn columns<'a>(shown: &'a Shown, rows: &RecordBatch) -> Result<Vec<(&'a str, Column)>> {
+    let has = |name: &str| shown.columns.iter().any(|column| column == name);
+    let units = (has("unit") && (has("change") || has("typical"))).then(|| texts(rows, "unit")).transpose()?;
+    let mut columns = Vec::new();
+    for spec in &shown.columns {
+        let titled = spec.split_once(':').filter(|_| rows.column_by_name(spec).is_none());
+        let (name, title) = titled.unwrap_or((spec, spec));
+        let Some(values) = rows.column_by_name(name).filter(|values| values.logical_null_count() < values.len()) else {
+            continue;
+        };
+        let is_number = values.data_type().is_numeric();
+        let cells = match &units {
+            Some(_) if name == "unit" => continue,
+            _ if is_number => {
+                let units = units.as_ref().filter(|_| OF_ANY_UNIT.contains(&name));
+                let cell = |(row, value): (usize, Option<f64>)| {
+                    let value = value?;
+                    let sign = if name.starts_with("change") && value > 0.0 { "+" } else { "" };
+                    Some(
+                        sign.to_owned()
+                            + &units.map_or_else(|| figure(name, value), |units| text::figure(value, units.value(row))),
+                    )
+                };
+                numbers(rows, name)?.iter().enumerate().map(|row| cell(row).unwrap_or_default()).collect()
+            }
+            _ => {
+                let formatter = ArrayFormatter::try_new(values, &FormatOptions::default())?;
+                (0..values.len()).map(|row| printable(&formatter.value(row).to_string())).collect()
+            }
+        };
+        columns.push((name, Column { heading: heading(title), cells, is_number }));
+    }
+    Ok(columns)
 }
 
 fn figure(name: &str, value: f64) -> String {
     match name {
         // In the form that --time-filter takes.
         "start_ns" => format!("{:.3} s", value / 1e9),
+        "p_value" => format!("{value:.4}"),
         "max_speedup" => format!("{value:.2}×"),
         "bytes_per_s" => format!("{}/s", text::bytes(value)),
         _ if name == "dur" || name.ends_with("_ns") => text::duration(value),
@@ -77,17 +100,16 @@ fn heading(name: &str) -> String {
     };
     let mut heading = words.map(spelled).collect::<Vec<_>>().join(" ");
     if !heading.starts_with("p5") && !heading.starts_with("p9") {
-        heading[..1].make_ascii_uppercase();
+        heading.get_mut(..1).map(str::make_ascii_uppercase);
     }
-    heading
+    printable(&heading)
 }
 
 /// A bar for each percentage, in eighths of a cell.
-pub fn bars(percentages: &ArrayRef) -> Result<Column> {
+pub fn bars(percentages: &Float64Array) -> Column {
     let bar = |percent: Option<f64>| {
         let eighths = (percent.unwrap_or(0.0).clamp(0.0, 100.0) * BAR_CELLS as f64 * 0.08).round() as usize;
         "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
     };
-    let cells = cast(percentages, &DataType::Float64)?.as_primitive::<Float64Type>().iter().map(bar).collect();
-    Ok(Column { heading: " ".repeat(BAR_CELLS), cells, is_number: false })
+    Column { heading: " ".repeat(BAR_CELLS), cells: percentages.iter().map(bar).collect(), is_number: false }
 }

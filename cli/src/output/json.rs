@@ -35,7 +35,7 @@ impl<'a> Writer<'a> {
 }
 
 /// A join can yield two columns named `ts`, and a JSON parser would keep only one. The second becomes `ts_2`.
-fn with_distinct_names(batch: &RecordBatch) -> Result<RecordBatch> {
+pub fn with_distinct_names(batch: &RecordBatch) -> Result<RecordBatch> {
     let mut taken = HashSet::new();
     let columns = batch.schema_ref().fields().iter().zip(batch.columns()).map(|(field, column)| {
         let mut names =

@@ -1,8 +1,10 @@
 //! Where output goes, and its formats. Data goes to standard output, all else to standard error.
 
+mod answer;
 pub mod csv;
-mod figures;
+pub mod figures;
 pub mod json;
+mod markdown;
 pub mod page;
 pub mod table;
 
@@ -11,9 +13,16 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use arrow::datatypes::SchemaRef;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
 use tempfile::TempPath;
-use tracelake_schema::ResultDir;
+use tracelake_queries::Runs;
 
+pub use self::answer::{leading_rows, write};
+pub use self::json::with_distinct_names;
 use crate::error::{Error, Result};
 
 pub fn say(message: &str) {
@@ -32,6 +41,12 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+pub fn parquet_writer<W: Write + Send>(out: W, schema: SchemaRef) -> Result<ArrowWriter<W>> {
+    let properties = WriterProperties::builder().set_compression(Compression::ZSTD(Default::default())).build();
+    let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+    Ok(ArrowWriter::try_new_with_options(out, schema, options)?)
+}
+
 /// Standard output, or a file that appears only when it is complete.
 pub struct Destination {
     writer: BufWriter<Box<dyn Write + Send>>,
@@ -40,7 +55,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    pub fn open(path: Option<&Path>, result: &ResultDir) -> Result<Destination> {
+    pub fn open(path: Option<&Path>, runs: &Runs) -> Result<Destination> {
         let is_terminal = path.is_none() && io::stdout().is_terminal();
         let destination =
             |writer, pending| Destination { writer: BufWriter::with_capacity(1 << 16, writer), pending, is_terminal };
@@ -53,7 +68,7 @@ impl Destination {
         }
         let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
         let folder = target.parent().unwrap_or(&target).canonicalize().map_err(failed)?;
-        if result.owns(&folder.join(target.file_name().unwrap_or_default())) {
+        if runs.owns(&folder.join(target.file_name().unwrap_or_default())) {
             return Err(Error::Usage(format!(
                 "{}: this would change the result; give -o another path",
                 path.display()

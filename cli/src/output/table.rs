@@ -17,6 +17,11 @@ pub struct Column {
 }
 
 impl Column {
+    pub fn of_texts<const N: usize>(headings: [&str; N], rows: &[[String; N]]) -> [Column; N] {
+        let cells = |at: usize| rows.iter().map(|row| printable(&row[at])).collect();
+        std::array::from_fn(|at| Column { heading: headings[at].to_owned(), cells: cells(at), is_number: false })
+    }
+
     pub fn width(&self) -> usize {
         self.cells.iter().chain([&self.heading]).map(|cell| cell.width()).max().unwrap_or(0)
     }

@@ -17,6 +17,7 @@ use super::threads::Threads;
 use super::writer::Writer;
 use crate::diagnostics::{Diagnostics, Trouble};
 use crate::error::Place;
+use crate::gpu_names::{is_collective, role_of_call};
 use crate::{json, media};
 
 #[derive(Default)]
@@ -125,7 +126,7 @@ impl Content {
                     dur,
                     device: names.text(event.args.device.or(event.pid)),
                     engine: names.text(event.args.stream.or(event.tid)),
-                    kind: if pytorch::is_collective(&name) { "collective" } else { kind },
+                    kind: if is_collective(&name) { "collective" } else { kind },
                     name,
                     work_size: names.work_size(event.args.grid, event.args.block),
                     bytes: event.args.bytes.integer(),
@@ -165,7 +166,7 @@ impl Content {
         }
         let itt_task = if writer == Writer::Unitrace { name.split_once("::") } else { None };
         let (domain, name) = itt_task.unwrap_or((category, name));
-        let call = || if pytorch::is_wait(name) { "wait" } else { "call" };
+        let call = || role_of_call(name);
         let role = match (writer, pytorch::category(domain.as_bytes())) {
             _ if domain == media::DOMAIN => media::role(name),
             (Writer::Other, Category::Host(role)) => role,

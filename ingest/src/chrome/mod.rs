@@ -79,6 +79,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     (sink.recording.clock, sink.recording.resolution_ns) = match writer {
         Writer::InterceptLayer => (Clock::Mono, 1),
         Writer::IttCollector => (Clock::Mono, 1000),
+        Writer::Tracelake => (Clock::MonoRaw, 1),
         Writer::Unitrace => (if is_dated { Clock::Utc } else { Clock::MonoRaw }, 250),
         Writer::Other => (if is_dated { Clock::Utc } else { Clock::Unknown }, envelope.base_ns.map_or(1000, |_| 1)),
     };

@@ -28,17 +28,6 @@ pub(super) fn category(name: &[u8]) -> Category {
     }
 }
 
-pub(super) fn is_collective(kernel: &str) -> bool {
-    let name = kernel.strip_prefix("void ").unwrap_or(kernel);
-    ["nccl", "rccl", "msccl", "oneccl"].iter().any(|library| name.starts_with(library))
-}
-
-pub(super) fn is_wait(call: &str) -> bool {
-    call.ends_with("Synchronize")
-        || call.ends_with("( blocking )")
-        || ["clFinish", "clWaitForEvents", "urEventWait", "urQueueFinish", "piEventsWait"].contains(&call)
-}
-
 /// `python3`, from `thread 624 (python3)`.
 pub(super) fn thread_name(label: &str) -> &str {
     let inner = label.strip_prefix("thread ").and_then(|rest| rest.split_once(" (")?.1.strip_suffix(')'));

@@ -7,6 +7,8 @@ pub(super) enum Writer {
     InterceptLayer,
     Unitrace,
     IttCollector,
+    /// The ITT library that `collect` gives to an application.
+    Tracelake,
     /// PyTorch's profiler, whose categories no other writer uses, or one that is not known.
     Other,
 }
@@ -15,6 +17,7 @@ impl Writer {
     pub fn of(head: &[u8]) -> Writer {
         let has = |word: &str| memmem::find(head, word.as_bytes()).is_some();
         match () {
+            () if has("\"tracelake_itt\"") => Writer::Tracelake,
             () if has("\"clintercept_start_time\"") => Writer::InterceptLayer,
             () if has("\"HOST<") || has("\"DEVICE<") => Writer::Unitrace,
             () if has("\"ittapi\"") || has("\"taskid\"") && has("\"api\"") => Writer::IttCollector,

@@ -58,7 +58,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     // `trace-cmd record --date` gives dates.
     let usual = if trace.span().is_some_and(|span| is_date(span.start)) { Clock::Utc } else { Clock::Local };
     sink.recording.clock = options.clock.unwrap_or(usual);
-    trace.write_threads(&mut sink.rows);
+    trace.write_threads(sink);
     sink.platform_fact("cpus", None, &cpus.unwrap_or(trace.cpus()).to_string());
     Ok(())
 }

@@ -7,6 +7,7 @@ use tracelake_schema::Value;
 
 use super::event_table::EventTable;
 use super::signal::{Context, Signal, What};
+use super::sleep::SleepEvent;
 use super::threads::Names;
 use super::{Event, Malformed};
 
@@ -49,6 +50,8 @@ impl Batch {
         } else if let Some(kind) = table.gpu {
             // Drivers change their fields often; the row is kept whatever they are.
             what = kind.read(event.fields).map_or(What::UnknownGpuEvent, |event| What::Gpu(Box::new(event)));
+        } else if SleepEvent::is_one(event.name) {
+            what = SleepEvent::read(event.name, event.fields).map_or(What::Seen, |event| What::Sleep(Box::new(event)));
         }
         self.names.on_cpu(&context, event.comm);
         table.push(event, &values);
@@ -62,9 +65,14 @@ impl Batch {
         self.signals.push(Signal { context, what, gap_follows: false });
     }
 
+    /// Whether any signal refers to a sample's stack.
+    pub fn has_stacks(&self) -> bool {
+        self.signals.iter().any(|signal| signal.context.stack.is_some())
+    }
+
     /// Marks all that would follow this batch on its CPU as lost.
     pub fn lose_the_rest(&mut self, cpu: u32, first_ts: i64) {
-        let ts = self.signals.last().map_or(first_ts, |signal| signal.context.ts);
+        let ts = self.signals.iter().map(|signal| signal.context.ts).max().unwrap_or(first_ts);
         self.signal(Context { ts, cpu, ..Context::default() }, What::Lost);
     }
 

@@ -16,6 +16,7 @@ mod merge;
 mod power;
 mod scheduler;
 mod signal;
+mod sleep;
 mod threads;
 mod trace;
 
@@ -32,6 +33,16 @@ pub(crate) const MARKER_EVENT: &str = "tracing_mark_write";
 /// Whether the trackers use this event.
 pub(crate) fn is_known(event: &str) -> bool {
     known::Known::of(event, false).is_some()
+}
+
+/// By an event's `common_flags`: in a hard or soft interrupt, or an NMI.
+pub(crate) fn is_in_interrupt(flags: u8) -> bool {
+    flags & (0x08 | 0x10 | 0x40) != 0
+}
+
+/// How much of one CPU's events to decode at a time. That much of every CPU may be in memory.
+pub(crate) fn run_bytes(cpus: usize) -> u64 {
+    ((16 << 20) / cpus.max(1) as u64).clamp(16 << 10, 512 << 10)
 }
 
 pub(crate) type Field<'a> = (&'a str, Value<'a>);

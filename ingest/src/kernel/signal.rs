@@ -7,6 +7,7 @@ use super::gpu::GpuEvent;
 use super::interrupts::Handler;
 use super::markers::Marker;
 use super::scheduler::State;
+use super::sleep::SleepEvent;
 
 pub(crate) const UNKNOWN_CPU: u32 = u32::MAX;
 
@@ -71,6 +72,7 @@ pub(crate) enum What {
         khz: u32,
     },
     Marker(Box<Marker>),
+    Sleep(Box<SleepEvent>),
     Gpu(Box<GpuEvent>),
     /// It lacks a field that the tracker needs.
     UnknownGpuEvent,

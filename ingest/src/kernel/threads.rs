@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tracelake_schema::Rows;
 use tracelake_schema::tables::Thread;
 
@@ -16,6 +16,8 @@ struct Identity {
     /// When an event's fields gave the name. A name from the line's margin has no time: the
     /// kernel looks it up when the trace is read.
     named_at: Option<i64>,
+    /// For a process's first thread: the program's whole name, of which the kernel keeps 15 bytes.
+    process: Option<String>,
 }
 
 #[derive(Default)]
@@ -51,6 +53,14 @@ impl Names {
         }
     }
 
+    pub fn listed(&mut self, tid: i32, pid: Option<i32>, name: &str, process: Option<&str>) {
+        let known = self.threads.entry(tid).or_default();
+        (known.pid, known.process) = (known.pid.or(pid), process.map(str::to_owned));
+        if known.name.is_empty() {
+            name.clone_into(&mut known.name);
+        }
+    }
+
     pub fn absorb(&mut self, other: Names) {
         for (tid, theirs) in other.threads {
             let ours = self.threads.entry(tid).or_default();
@@ -75,18 +85,27 @@ impl Names {
 #[derive(Default)]
 pub(super) struct Families {
     leaders: HashMap<i32, i32>,
+    /// The threads that descend from the collection's target.
+    launched: HashSet<i32>,
 }
 
 impl Families {
-    pub fn fork(&mut self, parent: i32, child: i32) {
+    pub fn fork(&mut self, parent: i32, child: i32, target: Option<i32>, names: &Names) {
+        if self.is_launched(parent, target, names) {
+            self.launched.insert(child);
+        }
         self.leaders.insert(child, self.leaders.get(&parent).copied().unwrap_or(parent));
+    }
+
+    fn is_launched(&self, tid: i32, target: Option<i32>, names: &Names) -> bool {
+        target.is_some() && (target == names.pid(tid).or(Some(tid)) || self.launched.contains(&tid))
     }
 
     pub fn exec(&mut self, tid: i32) {
         self.leaders.insert(tid, tid);
     }
 
-    pub fn write(&self, names: &Names, rows: &mut Rows) {
+    pub fn write(&self, names: &Names, target: Option<i32>, rows: &mut Rows) {
         /// The parent of all kernel threads, which have nothing else in common.
         const KTHREADD: &str = "kthreadd";
         for (&tid, known) in names.threads.iter().collect::<BTreeMap<_, _>>() {
@@ -96,10 +115,10 @@ impl Families {
             rows.push(Thread {
                 pid: pid.map(i64::from),
                 tid: tid.into(),
-                process: names.name(leader),
+                process: names.threads.get(&leader).and_then(|first| first.process.as_deref()).or(names.name(leader)),
                 thread: names.name(tid),
                 leader: leader.into(),
-                target: false,
+                target: self.is_launched(tid, target, names),
             });
         }
     }

@@ -13,6 +13,7 @@ use super::merge::Merge;
 use super::power::Power;
 use super::scheduler::{Scheduler, Waker};
 use super::signal::{Signal, What};
+use super::sleep::Sleep;
 use super::threads::{Families, Names};
 use crate::diagnostics::Trouble;
 use crate::error::{Fault, Place, Result};
@@ -31,6 +32,7 @@ pub(crate) struct Trace {
     block: Block,
     interrupts: Interrupts,
     power: Power,
+    sleep: Sleep,
     markers: Markers,
     gpu: Gpu,
 }
@@ -109,7 +111,7 @@ impl Trace {
             What::Waking(tid) => self.scheduler.waking(context.ts, tid, waker()),
             What::Wakeup(tid) => self.scheduler.wakeup(context.ts, tid, waker, names, rows),
             What::Fork { parent, child } => {
-                self.families.fork(parent, child);
+                self.families.fork(parent, child, sink.options.target, names);
                 sink.recording.note_fork(Fork(context.ts, parent.into(), child.into()));
             }
             What::Exec(tid) => self.families.exec(tid),
@@ -118,6 +120,7 @@ impl Trace {
             What::Leave(handler) => self.interrupts.leave(&context, handler, rows),
             What::Idle { cpu, state } => self.power.idle(context.ts, cpu, state, start, rows),
             What::Frequency { cpu, khz } => self.power.frequency(context.ts, cpu, khz, rows),
+            What::Sleep(event) => self.sleep.feed(context.ts, *event, start, rows),
             What::Gpu(event) => self.gpu.feed(&context, *event, rows),
             What::UnknownGpuEvent => sink.diagnostics.count(Trouble::Unsupported, 1),
             What::Marker(marker) => self.markers.feed(&context, *marker, rows, &mut sink.recording),
@@ -134,6 +137,7 @@ impl Trace {
         self.block.forget();
         self.interrupts.forget(cpu);
         self.power.forget(cpu);
+        self.sleep.forget();
         self.markers.forget();
     }
 
@@ -144,6 +148,7 @@ impl Trace {
         let Some(span) = self.gaps.span else { return Ok(()) };
         self.scheduler.finish(span.end, &self.names, &mut sink.rows);
         self.power.finish(span.end, &mut sink.rows);
+        self.sleep.finish(span.end, &mut sink.rows);
         self.block.forget();
         self.interrupts.finish();
         self.markers.forget();
@@ -152,6 +157,7 @@ impl Trace {
             + self.block.unpaired
             + self.interrupts.unpaired
             + self.power.unpaired
+            + self.sleep.unpaired
             + self.markers.unpaired()
             + self.gpu.unpaired();
         sink.diagnostics.count(Trouble::Unpaired, unpaired);
@@ -163,7 +169,7 @@ impl Trace {
             ("interrupts", self.interrupts.is_recorded),
             ("gpu", self.gpu.is_recorded),
             ("media", sink.recording.has_media),
-            ("power", has("cpu_idle") || has("cpu_frequency")),
+            ("power", has("cpu_idle") || has("cpu_frequency") || self.sleep.is_recorded()),
         ];
         let covered = self.gaps.covered();
         sink.recording.has_gaps = covered != [span];
@@ -174,8 +180,13 @@ impl Trace {
     }
 
     /// For formats that have no better record of their threads.
-    pub fn write_threads(&self, rows: &mut Rows) {
-        self.families.write(&self.names, rows);
+    pub fn write_threads(&self, sink: &mut Sink<'_>) {
+        self.families.write(&self.names, sink.options.target, &mut sink.rows);
+    }
+
+    /// Takes what a recording says of a thread outside its events.
+    pub fn know_thread(&mut self, tid: i32, pid: Option<i32>, name: &str, process: Option<&str>) {
+        self.names.listed(tid, pid, name, process);
     }
 
     pub fn span(&self) -> Option<Span> {

@@ -42,6 +42,7 @@ impl History {
         mut sideband: Vec<(i64, Sideband)>,
         scan: &Scan,
         finder: &Finder<'_>,
+        target: Option<i32>,
         recording: &mut Recording,
     ) -> History {
         let mut spaces = Spaces::default();
@@ -55,7 +56,7 @@ impl History {
             is_on_jit_clock: scan.events.clock() == Clock::Mono,
             names: HashMap::from_iter([(0, vec![(i64::MIN, "swapper".to_owned())])]),
             threads: BTreeMap::new(),
-            launched: HashSet::default(),
+            launched: target.into_iter().collect(),
         };
         sideband.sort_by_key(|(ts, _)| *ts);
         for (ts, record) in sideband {

@@ -53,7 +53,8 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         written,
     };
     let finder = Finder::new(sink.options, machine, sink.kernel_symbols.clone())?;
-    let history = History::replay(std::mem::take(&mut scan.sideband), &scan, &finder, &mut sink.recording);
+    let history =
+        History::replay(std::mem::take(&mut scan.sideband), &scan, &finder, sink.options.target, &mut sink.recording);
     describe(&scan, sink);
 
     let decoding = Decoding::new(&scan, &history, &finder);
@@ -61,12 +62,19 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     let (mut naming, mut readings) = (Naming::default(), HashMap::default());
     let mut blocks = scan.store.blocks(!scan.events.read_counts()).into_iter();
     sink.progress.extend(scan.store.bytes());
+    // `collect` masks only recordings of plain samples, to which nothing refers by position.
+    let cpus = &sink.options.cpus;
     pipeline::run(
         || Ok(blocks.next()),
         |block| Ok((decoding.decode(&scan.store.load(&block)?), block)),
         |(Decoded { mut samples, mut events, counts, diagnostics }, block)| {
             sink.diagnostics.absorb(diagnostics, block.origin);
             decode::take_increases(&counts, &mut readings, &mut samples);
+            if !cpus.is_empty() && samples.group_reads.is_empty() && !events.has_stacks() {
+                samples
+                    .samples
+                    .retain(|sample| sample.cpu.is_none_or(|cpu| cpus.iter().any(|range| range.contains(&cpu))));
+            }
             events.number_stacks(&naming.add(samples, &history.modules, &finder, &mut sink.rows));
             trace.add(events, block.horizon, sink)?;
             sink.progress.advance(block.length as u64);

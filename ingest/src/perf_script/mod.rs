@@ -5,20 +5,18 @@ mod parsed;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use tracelake_schema::tables::Thread;
 use tracelake_schema::{Clock, Recorder, Span};
 
 use self::line::{Frame, Heading};
-use self::parsed::{Code, Parsed};
+use self::parsed::Parsed;
 use crate::chunks::{Chunks, text_of, whole_lines};
-use crate::diagnostics::Trouble;
 use crate::error::Result;
 use crate::formats::Format;
 use crate::input::Input;
 use crate::kernel;
 use crate::pipeline;
-use crate::profile::{Functions, Profile};
+use crate::profile::NamedProfile;
 use crate::sink::Sink;
 
 pub(crate) const FORMAT: Format = Format { name: "perf-script", title: "perf script text", recognises, read };
@@ -57,9 +55,7 @@ fn after_last_sample(bytes: &[u8]) -> Option<usize> {
 
 #[derive(Default)]
 struct Script {
-    profile: Profile<Code>,
-    /// By `Code::name`.
-    functions: HashMap<u64, usize>,
+    profile: NamedProfile,
     trace: kernel::Trace,
     lines: u64,
     /// By thread: its process and last name.
@@ -76,10 +72,10 @@ impl Script {
         sink.diagnostics.absorb(parsed.diagnostics, self.lines);
         self.lines += parsed.lines;
         parsed.comments.iter().for_each(|comment| self.read_comment(comment, sink));
-        let mut samples = std::mem::take(&mut parsed.samples.samples);
+        let mut samples = std::mem::take(&mut parsed.named.batch.samples);
         for sample in &mut samples {
             let (event, comm) =
-                (parsed.samples.text(sample.event), sample.comm.map_or("", |comm| parsed.samples.text(comm)));
+                (parsed.named.batch.text(sample.event), sample.comm.map_or("", |comm| parsed.named.batch.text(comm)));
             if sample.dur.is_some() && self.timed_event.get_or_insert_with(|| event.to_owned()) != event {
                 sample.dur = None;
             }
@@ -94,15 +90,11 @@ impl Script {
                 self.threads.insert(tid, (sample.pid, comm.to_owned()));
             }
         }
-        parsed.samples.samples = samples;
+        parsed.named.batch.samples = samples;
         if parsed.has_times && sink.recording.clock == Clock::Unknown {
             sink.recording.clock = sink.options.clock.unwrap_or(Clock::Perf);
         }
-        let name = |code: &Code, functions: &mut Functions| {
-            let (symbol, module) = &parsed.names[&code.name];
-            *self.functions.entry(code.name).or_insert_with(|| functions.number(symbol, module))
-        };
-        parsed.events.number_stacks(&self.profile.add(parsed.samples, name, &mut sink.rows));
+        parsed.events.number_stacks(&self.profile.add(parsed.named, &mut sink.rows));
         // With chosen threads only, no switch into one is ever seen.
         self.is_system_wide |= parsed.events.shows_every_switch();
         if !self.is_system_wide {
@@ -148,22 +140,6 @@ impl Script {
                 target: !self.is_system_wide,
             });
         }
-        let mut locations = self.profile.take_locations();
-        locations.sort_unstable_by_key(|(_, location)| *location);
-        for part in locations.chunks(64 * 1024) {
-            part.iter()
-                .for_each(|(code, location)| self.profile.write_location(*location, code.address, &[], &mut sink.rows));
-            sink.flush()?;
-        }
-        self.profile.write_functions(&mut sink.rows);
-        let total = self.profile.functions.samples() as f64;
-        for (module, samples) in self.profile.functions.unnamed() {
-            let share = 100.0 * samples as f64 / total;
-            let message = format!(
-                "{module} has no names for {share:.1} % of the samples: the text has none; import the perf.data, with --search-dir"
-            );
-            sink.diagnostics.report(Trouble::NoSymbols, samples, message);
-        }
-        Ok(())
+        self.profile.finish("the text has none; import the perf.data, with --search-dir", sink)
     }
 }

@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 use tracelake_schema::perf_event;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::line::{Frame, Heading};
 use crate::chunks::{Chunk, text_of, unended_line, whole_lines};
@@ -10,21 +9,11 @@ use crate::diagnostics::{Diagnostics, Trouble, excerpt};
 use crate::error::Place;
 use crate::ftrace;
 use crate::kernel::{Batch, Context, Event, UNKNOWN_CPU};
-use crate::profile::{Sample, SampleBatch, UNKNOWN};
-use crate::symbols::base_name;
-
-/// A frame. There can be millions, so it holds a hash of its names in place of them.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Code {
-    pub address: u64,
-    pub name: u64,
-}
+use crate::profile::{NamedBatch, Sample, UNKNOWN};
 
 #[derive(Default)]
 pub(super) struct Parsed {
-    pub samples: SampleBatch<Code>,
-    /// By `Code::name`: the symbol and the module.
-    pub names: HashMap<u64, (String, String)>,
+    pub named: NamedBatch,
     pub events: Batch,
     pub comments: Vec<String>,
     pub diagnostics: Diagnostics,
@@ -70,12 +59,12 @@ impl Parsed {
             parsed.lines += 1;
             if let Some(frame) = known.get(line).copied().or_else(|| parsed.other_line(line, &mut open, &mut known)) {
                 // `--inline` prints each inlined call as a frame, before the function that holds the address.
-                if open.as_ref().is_some_and(|open| parsed.samples.frames.len() > open.first_frame)
+                if open.as_ref().is_some_and(|open| parsed.named.batch.frames.len() > open.first_frame)
                     && last_frame.is_some_and(|last| last.is_inlined && last.address == frame.address)
                 {
-                    parsed.samples.frames.pop();
+                    parsed.named.batch.frames.pop();
                 }
-                parsed.samples.frames.push(frame.place);
+                parsed.named.batch.frames.push(frame.place);
                 last_frame = Some(frame);
             }
         }
@@ -89,9 +78,9 @@ impl Parsed {
         }
         let cut_inside_stack = is_cut && unended.is_some_and(|line| line.starts_with(['\t', ' ']));
         if let Some(open) = open.filter(|open| {
-            !cut_inside_stack || !open.heading.rest.is_empty() || parsed.samples.frames.len() > open.first_frame
+            !cut_inside_stack || !open.heading.rest.is_empty() || parsed.named.batch.frames.len() > open.first_frame
         }) {
-            let truncated = cut_inside_stack && parsed.samples.frames.len() > open.first_frame;
+            let truncated = cut_inside_stack && parsed.named.batch.frames.len() > open.first_frame;
             parsed.close(open, truncated, &mut known);
         }
         parsed
@@ -107,7 +96,8 @@ impl Parsed {
         let heading = Heading::parse(line);
         if heading.is_some() || line.trim_ascii().is_empty() {
             open.take().into_iter().for_each(|open| self.close(open, false, known));
-            *open = heading.map(|heading| Open { heading, first_frame: self.samples.frames.len(), line: self.lines });
+            *open =
+                heading.map(|heading| Open { heading, first_frame: self.named.batch.frames.len(), line: self.lines });
         } else if let Some(comment) = line.strip_prefix('#') {
             self.comments.push(comment.to_owned());
         } else if let Some(frame) = self.frame(line, known) {
@@ -136,11 +126,7 @@ impl Parsed {
 
     fn place(&mut self, frame: &Frame<'_>) -> u32 {
         let (symbol, module) = (frame.symbol.unwrap_or(UNKNOWN), frame.module.unwrap_or(UNKNOWN));
-        let name = xxh3_64_with_seed(symbol.as_bytes(), xxh3_64(module.as_bytes()));
-        self.names.entry(name).or_insert_with(|| (symbol.to_owned(), base_name(module)));
-        // Outside every module an address means nothing, and a broken chain yields no end of them.
-        self.samples
-            .add_place(Code { address: if (symbol, module) == (UNKNOWN, UNKNOWN) { 0 } else { frame.address }, name })
+        self.named.place(symbol, module, frame.address)
     }
 
     fn close<'a>(
@@ -157,14 +143,14 @@ impl Parsed {
             };
         }
         let tracepoint = event.and_then(perf_event::tracepoint);
-        if self.samples.frames.len() == first_frame {
+        if self.named.batch.frames.len() == first_frame {
             // Without call chains the frame shares the heading's line.
             let leaf =
                 tracepoint.is_none().then(|| known.get(rest).copied().or_else(|| self.frame(rest, known))).flatten();
             let place = leaf.map_or_else(|| self.place(&Frame::default()), |leaf| leaf.place);
-            self.samples.frames.push(place);
+            self.named.batch.frames.push(place);
         }
-        let (event, index) = (event.unwrap_or("samples"), self.samples.samples.len());
+        let (event, index) = (event.unwrap_or("samples"), self.named.batch.samples.len());
         let sample = Sample {
             ts: ts.unwrap_or(0),
             dur: period.filter(|_| perf_event::is_clock(event)),
@@ -172,17 +158,17 @@ impl Parsed {
             cpu,
             pid,
             tid,
-            comm: Some(comm).filter(|comm| !comm.is_empty()).map(|comm| self.samples.intern(comm)),
-            event: self.samples.intern(event),
-            leaf: self.samples.frames[first_frame],
-            frames: first_frame..self.samples.frames.len(),
+            comm: Some(comm).filter(|comm| !comm.is_empty()).map(|comm| self.named.batch.intern(comm)),
+            event: self.named.batch.intern(event),
+            leaf: self.named.batch.frames[first_frame],
+            frames: first_frame..self.named.batch.frames.len(),
             truncated,
         };
-        self.samples.samples.push(sample);
+        self.named.batch.samples.push(sample);
         self.has_times |= ts.is_some();
         if let Some((name, ts)) = tracepoint.zip(ts).filter(|_| !rest.is_empty()) {
-            let symbol = |place: &u32| &self.names[&self.samples.places[*place as usize].name].0;
-            let mut symbols = self.samples.frames[first_frame..].iter().map(symbol);
+            let symbol = |place: &u32| self.named.symbol(*place);
+            let mut symbols = self.named.batch.frames[first_frame..].iter().map(symbol);
             let in_interrupt = name.starts_with("sched_wak")
                 && symbols.any(|symbol| INTERRUPT_ENTRIES.iter().any(|entry| symbol.starts_with(entry)));
             let mut fields = Vec::new();

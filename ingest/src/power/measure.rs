@@ -12,6 +12,9 @@ pub(crate) const FREQUENCY: &str = "frequency";
 /// A number of wakeups, for the cause in `label`.
 pub(crate) const WAKEUPS: &str = "wakeups";
 
+/// The `charge`, `capacity`, `current` or `voltage` in `label`.
+pub(crate) const BATTERY: &str = "battery";
+
 /// Of the units of `POWER`, those of an amount.
 pub(crate) fn is_energy(unit: &str) -> bool {
     unit.contains(['J', 'j']) || unit.ends_with(['h', 'H'])

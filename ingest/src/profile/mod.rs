@@ -3,6 +3,8 @@
 //! On any thread, a reader gathers a [`SampleBatch`], in which frames are indices into the batch's own
 //! list of places. [`Profile`] numbers places and stacks across the source, and writes the rows.
 
+mod named;
+
 use std::hash::Hash;
 use std::ops::Range;
 
@@ -15,6 +17,7 @@ use tracelake_schema::tables::{self, FUNCTION_SHIFT, Function, GroupRead, Inline
 
 use xxhash_rust::xxh3::xxh3_128;
 
+pub(crate) use self::named::{NamedBatch, NamedProfile};
 use crate::recent::Recent;
 use crate::symbols::SourceFrame;
 

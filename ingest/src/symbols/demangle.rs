@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 64 << 10;
 /// The crate's default is too low for real templates.
 const MAX_DEPTH: u32 = 256;
 
-pub(super) fn demangle(symbol: &[u8]) -> String {
+pub(crate) fn demangle(symbol: &[u8]) -> String {
     let mangled = String::from_utf8_lossy(symbol);
     // `@plt`, or a symbol version.
     let (name, suffix) = mangled.split_at(mangled.find('@').unwrap_or(mangled.len()));

@@ -18,6 +18,7 @@ mod this_machine;
 use std::sync::Arc;
 
 pub(crate) use self::binary::UnwindTables;
+pub(crate) use self::demangle::demangle;
 pub(crate) use self::finder::Finder;
 pub(crate) use self::kernel::kernel_address;
 pub(crate) use self::modules::{Modules, base_name};

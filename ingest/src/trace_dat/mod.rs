@@ -50,7 +50,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         },
     )?;
     trace.finish(sink)?;
-    trace.write_threads(&mut sink.rows);
+    trace.write_threads(sink);
     // A page may mark a loss without a count; the buffers' own statistics have the total.
     sink.diagnostics.count(Trouble::LostEvents, lost.max(header.lost_events));
 

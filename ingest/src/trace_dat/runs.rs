@@ -4,13 +4,10 @@ use rayon::prelude::*;
 
 use super::container::Container;
 use super::header::{CpuData, Header};
-use crate::Options;
 use crate::diagnostics::{Diagnostics, Trouble};
 use crate::error::{Fault, Place, Result};
+use crate::{Options, kernel};
 
-/// One run of every CPU may be in memory, so runs shrink as CPUs grow in number.
-const BYTES_OF_ALL_CPUS: u64 = 16 << 20;
-const RUN_BYTES: std::ops::RangeInclusive<u64> = 16 << 10..=512 << 10;
 const PAGE_BYTES: std::ops::RangeInclusive<u32> = 256..=1 << 20;
 
 #[derive(Clone, Default)]
@@ -48,7 +45,7 @@ pub(super) fn plan(
     options: &Options,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Run>> {
-    let run_bytes = (BYTES_OF_ALL_CPUS / header.data.len().max(1) as u64).clamp(*RUN_BYTES.start(), *RUN_BYTES.end());
+    let run_bytes = kernel::run_bytes(header.data.len());
     let (mut all, mut bytes_left) = (Vec::new(), file.length);
     for data in header.data.iter().filter(|data| data.length > 0) {
         let present = data.length.min(file.length.saturating_sub(data.offset));

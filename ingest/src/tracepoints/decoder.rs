@@ -6,7 +6,7 @@ use tracelake_schema::Value;
 
 use super::layout::{FieldLayout, Layout, Layouts, Shape};
 use crate::bytes::{Bytes, hex};
-use crate::kernel::{Batch, Context, Device, Event, Field, Malformed};
+use crate::kernel::{Batch, Context, Device, Event, Field, Malformed, is_in_interrupt};
 
 /// For the records of one block.
 pub(crate) struct Decoder<'a> {
@@ -31,10 +31,9 @@ impl<'a> Decoder<'a> {
         comm: Option<&str>,
         batch: &mut Batch,
     ) -> Result<(), Malformed> {
-        const IN_INTERRUPT: u8 = 0x08 | 0x10 | 0x40;
         let mut header = record;
         let (name, layout) = header.u16().and_then(|id| self.layouts.event(id)).ok_or(Malformed::Undescribed)?;
-        context.in_interrupt = header.u8().is_some_and(|flags| flags & IN_INTERRUPT != 0);
+        context.in_interrupt = header.u8().is_some_and(is_in_interrupt);
         self.fields.clear();
         let mut made = Vec::new();
         for field in &layout.fields {

@@ -15,7 +15,7 @@ FROM (
             ELSE 'nothing recorded ties its clock (' || clock || ') to the others. Import it again with --clock if it was '
                 || 'on one of theirs, or with --offset; next time, give perf -k monotonic_raw and trace-cmd -C mono_raw.'
         END, 0, 1
-    FROM (SELECT *, count(host) OVER () AS hosts FROM chosen.sources)
+    FROM (SELECT s.*, count(host) OVER (PARTITION BY r.run) AS hosts FROM chosen.sources s JOIN _runs r ON r.timeline = s.timeline)
     WHERE NOT aligned
 )
 WHERE place <= 3

@@ -9,5 +9,5 @@ SELECT timeline,
             || duration_text(kept_waiting_ns) || '.' END
     ] AS findings,
     [CAST(NULL AS VARCHAR)] AS advice
-FROM (SELECT *, row_number() OVER (ORDER BY kept_waiting_ns DESC NULLS LAST, rank) AS place FROM gpu_ranks)
+FROM (SELECT *, row_number() OVER (PARTITION BY run ORDER BY kept_waiting_ns DESC NULLS LAST, rank) AS place FROM gpu_ranks JOIN _runs USING (timeline))
 ORDER BY rank;

@@ -11,5 +11,6 @@ FROM (
     GROUP BY g.timeline, g.device
 ) c
 LEFT JOIN gpu_causes x ON x.timeline = c.timeline AND x.device = c.device AND x.cause = 'communication'
-LEFT JOIN _late_ranks l ON l.rank = c.rank
-ORDER BY c.rank, c.timeline, c.device;
+JOIN _runs r ON r.timeline = c.timeline
+LEFT JOIN _late_ranks l ON l.run = r.run AND l.rank = c.rank
+ORDER BY c.timeline, c.rank, c.device;

@@ -1,12 +1,16 @@
 //! The SQL functions that tracelake adds. `docs/sql.md` describes each.
 
 mod call_tree;
+mod figures;
 mod lists;
 mod nesting;
 mod span_aggregates;
 mod span_scalars;
 mod spans;
+pub(crate) mod stack_text;
 mod stacks;
+mod statistics;
+mod step_bins;
 mod words;
 
 use std::sync::Arc;
@@ -22,10 +26,12 @@ pub(crate) fn register(context: &SessionContext) {
         .into_iter()
         .chain(stacks::all())
         .chain(words::all())
+        .chain(figures::all())
+        .chain([statistics::function()])
         .for_each(|function| context.register_udf(function));
     span_aggregates::all()
         .into_iter()
-        .chain([call_tree::function()])
+        .chain([call_tree::function(), step_bins::function()])
         .for_each(|function| context.register_udaf(function));
     nesting::all().into_iter().for_each(|function| context.register_udwf(function));
 }

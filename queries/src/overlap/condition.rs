@@ -21,6 +21,8 @@ pub(super) struct Condition {
     pub nulls_are_equal: bool,
     /// What else the condition asks.
     pub rest: Option<JoinFilter>,
+    /// All that it asks but for the keys.
+    pub whole: JoinFilter,
 }
 
 /// Rows match if their keys are equal and each one's `start` is before the other's `end`.
@@ -72,6 +74,7 @@ impl Condition {
         let others = conjuncts.iter().enumerate().filter(|(at, _)| ![left.conjunct, right.conjunct].contains(at));
         let rest = conjunction_opt(others.map(|(_, conjunct)| Arc::clone(conjunct)));
         Ok(Some(Condition {
+            whole: filter.clone(),
             sides: [bounds(0, left, right)?, bounds(1, right, left)?],
             nulls_are_equal: nulls == NullEquality::NullEqualsNull,
             rest: rest.map(|rest| JoinFilter::new(rest, filter.column_indices().to_vec(), filter.schema().clone())),

@@ -10,7 +10,7 @@ use datafusion::execution::memory_pool::MemoryConsumer;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{Distribution, EquivalenceProperties, Partitioning, PhysicalExprRef};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
-use datafusion::physical_plan::joins::utils::build_join_schema;
+use datafusion::physical_plan::joins::utils::{JoinFilter, build_join_schema};
 use datafusion::physical_plan::projection::{EmbeddedProjection, ProjectionExec, try_embed_projection};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
@@ -27,9 +27,9 @@ type SharedIndex = OnceCell<Result<Arc<Indexed>, Arc<DataFusionError>>>;
 
 pub(super) struct OverlapJoinExec {
     inputs: [Arc<dyn ExecutionPlan>; 2],
-    join_type: JoinType,
-    projection: Option<Vec<usize>>,
-    shape: Arc<Shape>,
+    pub join_type: JoinType,
+    pub projection: Option<Vec<usize>>,
+    pub shape: Arc<Shape>,
     properties: Arc<PlanProperties>,
     /// Built by the first partition that runs.
     index: Arc<SharedIndex>,
@@ -141,7 +141,7 @@ impl ExecutionPlan for OverlapJoinExec {
     ) -> Result<TreeNodeRecursion> {
         let condition = &self.shape.condition;
         let of_sides = condition.sides.iter().flat_map(|side| side.keys.iter().chain([&side.start, &side.end]));
-        for expression in of_sides.chain(condition.rest.iter().map(|rest| rest.expression())) {
+        for expression in of_sides.chain(condition.rest.iter().chain([&condition.whole]).map(JoinFilter::expression)) {
             if visit(expression)? == TreeNodeRecursion::Stop {
                 return Ok(TreeNodeRecursion::Stop);
             }

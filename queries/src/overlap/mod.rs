@@ -7,6 +7,8 @@
 mod condition;
 mod exec;
 mod index;
+#[cfg(feature = "cluster")]
+mod plain;
 mod probe;
 #[cfg(test)]
 mod tests;
@@ -23,6 +25,8 @@ use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec};
 
 use self::condition::Condition;
 use self::exec::OverlapJoinExec;
+#[cfg(feature = "cluster")]
+pub(crate) use self::plain::{from_plain, to_plain};
 
 /// DataFusion's rules and ours. It runs once the smaller side is known, and before inputs are partitioned.
 pub(crate) fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {

@@ -4,7 +4,6 @@
 //! table's cells go through [`figures`]; a timed section can be long, and is read as it comes.
 
 mod automation;
-pub(crate) mod binary;
 mod figures;
 mod preamble;
 mod tables;

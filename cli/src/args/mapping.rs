@@ -3,7 +3,7 @@
 use clap::Args;
 use tracelake_ingest::{AnchorSpec, CounterSpec, Mapping, TimeUnit, Zone};
 
-use crate::args::parse_length;
+use super::values::parse_length;
 
 const COUNTER: &str = "COLUMN[=UNIT[*SCALE]]";
 

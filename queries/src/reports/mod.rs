@@ -1,5 +1,10 @@
 //! The registry of reports.
 
+mod runs;
+mod vtune;
+
+pub use self::runs::DIFF;
+pub use self::vtune::VTUNE_REPORTS;
 use crate::report::{Grouping, MEDIA, POWER, Report, Section};
 
 const fn table(view: &'static str, title: &'static str, columns: &'static str) -> Section {
@@ -94,6 +99,7 @@ const OF_SAMPLES: Report = Report {
     filters: &["function", "module", "cpu", "file", "line", "task", "frame", "frame_domain"],
     grouping: None,
     needs_function: false,
+    compares_runs: false,
     default_limit: 20,
 };
 const PLAIN: Report = Report { filters: &[], default_limit: 10, ..OF_SAMPLES };
@@ -452,7 +458,13 @@ pub const REPORTS: &[Report] = &[
         about: "Energy, idle states, frequencies, wakeups and temperature; energy by phase and frame",
         tables: &[POWER, "power_states"],
         to_record: "Import SoC Watch's CSV, turbostat's output, a power meter's CSV, or a trace with the power events.",
-        findings: &[("_energy_findings", POWER), ("_idle_findings", "counters"), ("_idle_findings", "power_states")],
+        findings: &[
+            ("_energy_findings", POWER),
+            ("_idle_findings", "counters"),
+            ("_idle_findings", "power_states"),
+            ("_sleep_findings", "power_states"),
+            ("_sleep_findings", POWER),
+        ],
         sections: &[
             ENERGY,
             ranking(
@@ -464,6 +476,10 @@ pub const REPORTS: &[Report] = &[
             ranking("frame_energy", "Energy of each frame", "name domain scope start_ns dur joules mean_watts")
                 .with("tasks")
                 .optional(),
+            table("battery", "Battery", "scope drained_mah drained_percent mean_ma mean_watts elapsed_ns").with(POWER),
+            table("suspends", "Suspended", "suspends total_ns percent").with("power_states"),
+            ranking("wakelocks", "What kept it awake", "total_ns percent alone_ns holds max_ns name")
+                .with("power_states"),
             Section { is_ranked: true, ..IDLE_RESIDENCY },
             Section { is_ranked: true, ..FREQUENCY_RESIDENCY },
             Section { is_ranked: true, ..WAKEUPS },
@@ -511,6 +527,7 @@ pub const REPORTS: &[Report] = &[
         default_limit: 20,
         ..PLAIN
     },
+    runs::OUTLIERS,
 ];
 
 pub fn find_report(name: &str) -> Option<&'static Report> {

@@ -1,0 +1,19 @@
+//! How much memory this process may use.
+
+use std::fs;
+use std::path::Path;
+
+/// The machine's, or less if a cgroup or a resource limit says so.
+pub fn available() -> Option<usize> {
+    let machine = rustix::system::sysinfo();
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own =
+        Path::new("/sys/fs/cgroup").join(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default());
+    let files = own
+        .ancestors()
+        .map(|group| group.join("memory.max"))
+        .chain(["/sys/fs/cgroup/memory/memory.limit_in_bytes".into()]);
+    let of_groups = files.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok());
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Data).current;
+    of_groups.chain(limit).chain([machine.totalram * u64::from(machine.mem_unit)]).min()?.try_into().ok()
+}

@@ -1,0 +1,31 @@
+-- The coloured bands: for each bin, the label with the most time in it. A slow frame wins its bins, however short it is.
+CREATE MATERIALIZED VIEW _chart_bands AS
+WITH parts AS (
+    SELECT timeline, 1 AS place, 'Phases' AS band, name AS label, ts, dur FROM _phases
+    UNION ALL
+    SELECT timeline, 2, 'Frames: ' || domain, class, ts, dur FROM _frames
+    UNION ALL
+    SELECT timeline, 3, 'GPU ' || device || ' is bound by', cause, ts, dur FROM gpu_states
+    UNION ALL
+    SELECT s.timeline, 4, 'I/O or compute', state, ts, dur FROM _io_states s LEFT SEMI JOIN _io_states io ON io.timeline = s.timeline AND io.state <> 'compute'
+    UNION ALL
+    SELECT timeline, 5, 'Sleep', CASE kind WHEN 'suspend' THEN 'suspended' ELSE state END, ts, dur FROM filtered.power_states WHERE kind IN ('suspend', 'wakelock')
+),
+bins AS (
+    SELECT p.timeline, place, band, label, a.dur / a.width AS last_bin, unnest(step_bins(p.ts - a.ts, p.dur, 1.0, a.width)) AS b
+    FROM _chart_axes a
+    JOIN parts p ON p.timeline = a.timeline
+    GROUP BY p.timeline, place, band, label, a.dur, a.width
+)
+SELECT timeline, band, bin, label
+FROM (
+    SELECT *, dense_rank() OVER (PARTITION BY timeline, place ORDER BY band) AS rank
+    FROM (
+        SELECT timeline, place, band, b['bin'] AS bin, first_value(label ORDER BY place = 2 AND label = 'slow' DESC, b['covered'] DESC, label) AS label
+        FROM bins
+        WHERE b['bin'] BETWEEN 0 AND last_bin
+        GROUP BY timeline, place, band, b['bin']
+    )
+)
+WHERE rank <= 8
+ORDER BY timeline, place, band, bin;
