@@ -52,7 +52,7 @@ fn the_p_value_is_welchs() {
         lake.stdout(&format!("batch {side} -r lake-{side}"));
     }
     // scipy.stats.ttest_ind(a, b, equal_var=False) gives 0.0264; there are two figures, so Holm doubles it.
-    let query = "SELECT kind, change, noise, round(p_value / 2, 4) FROM changes";
+    let query = "SELECT kind, change, round(noise, 6), round(p_value / 2, 4) FROM changes";
     assert_eq!(lake.sql_on("-r lake-a -r lake-b", query), "elapsed, 7.0, 2.0, 0.0264; task, 7.0, 2.0, 0.0264");
 }
 

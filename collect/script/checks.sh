@@ -33,6 +33,7 @@ check_sampler() {
     [ "$sampler" = perf ] || return 0
     perf_options=$(perf record -h 2>&1)
     case $perf_options in *--freq*) ;; *) refuse "perf does not run: $(echo "$perf_options" | head -n 1)" ;; esac
+    case $perf_options in *--buildid-all*) all_binaries=--buildid-all ;; esac
     paranoid=$(cat /proc/sys/kernel/perf_event_paranoid 2>/dev/null) || refuse "this kernel has no perf events"
     allowed=2
     [ -z "$system_wide" ] || allowed=0

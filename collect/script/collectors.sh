@@ -38,10 +38,11 @@ start_perf() {
     case $perf_options in *--clockid*) set -- "$@" -k monotonic_raw ;; esac
     if [ -n "$system_wide" ]; then
         set -- "$@" -a ${cpus:+-C "$cpus"}
+        # Otherwise perf keeps no binary that is only a caller.
+        [ -z "$is_remote" ] || [ -z "$call_graph" ] || set -- "$@" ${all_binaries:+"$all_binaries"}
     else
         # perf ignores -C for a process, so the import applies the mask. Listing every library spares it a pass over the samples.
-        set -- "$@" -p "$pid" ${cpus:+--sample-cpu}
-        case $perf_options in *--buildid-all*) set -- "$@" --buildid-all ;; esac
+        set -- "$@" -p "$pid" ${cpus:+--sample-cpu} ${all_binaries:+"$all_binaries"}
     fi
     case $perf_options in
     *--control*)
@@ -70,7 +71,7 @@ perf_record() {
 }
 
 start_block_stacks() {
-    start block-stacks INT "$folder/block.data" perf_record -a -g -m 1024 -k monotonic_raw -o "$folder/block.data" \
+    start block-stacks INT "$folder/block.data" perf_record ${is_remote:+${all_binaries:+"$all_binaries"}} -a -g -m 1024 -k monotonic_raw -o "$folder/block.data" \
         -e block:block_bio_queue,block:block_rq_insert,block:block_rq_issue,block:block_rq_complete ||
         refuse "perf cannot record the stacks of block requests: $(why_it_ended block-stacks)"
 }

@@ -216,7 +216,7 @@ alone() {
     say "Copy the folder $folder, and run: tracelake import ${folder##*/}" >&2
 }
 
-sampler='' tracer='' meter='' running='' helpers='' lingering='' instance='' drainer='' state='' reason='' launched=''
+sampler='' all_binaries='' tracer='' meter='' running='' helpers='' lingering='' instance='' drainer='' state='' reason='' launched=''
 mfx_trace='' perfetto_file='' perf_listens='' is_custom_started='' expects_heartbeat='' has_vanished='' silent_ticks=0
 case ${1:-} in
 --supervise) use_folder "$2" && supervise controlled ;;

@@ -84,7 +84,10 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn over(runs: Runs, scope: Scope) -> datafusion::common::Result<Context> {
-        let context = new_context(config(), runs.runtime.clone(), planner(&runs));
+        let mut config = config();
+        // A cluster can run a scalar subquery only as a join.
+        config.options_mut().optimizer.enable_physical_uncorrelated_scalar_subquery &= runs.cluster.is_none();
+        let context = new_context(config, runs.runtime.clone(), planner(&runs));
         // The context owns the catalog, so the way back must be weak.
         let state = context.state_weak_ref();
         let catalog = Arc::new(Catalog::new(runs, scope, Box::new(move || Some(state.upgrade()?.read().clone()))));

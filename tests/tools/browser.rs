@@ -41,7 +41,7 @@ fn a_selected_range_shows_its_function_and_the_filter_that_gives_it() {
         .sql("SELECT (min(t.ts) - min(l.ts)) / 1e9 FROM tasks t, timelines l WHERE name = 'compute'")
         .parse()
         .unwrap();
-    finds(&disk, [start + 0.05, start + 0.35], "compute");
+    finds(&disk, [start + 0.05, start + 0.35], "simulate_step");
 }
 
 #[test]

@@ -47,9 +47,13 @@ fn a_cluster_gives_the_rows_of_local_queries() {
     };
     let overlap = "SELECT t.run, t.name, count(q.ts), sum(overlap_ns(t.ts, t.dur, q.ts, q.dur)) FROM tasks t LEFT JOIN io_requests q
         ON q.timeline = t.timeline AND t.ts < q.ts + q.dur AND q.ts < t.ts + t.dur GROUP BY 1, 2 ORDER BY 1, 2";
-    for query in
-        [overlap, "SELECT run, function, sum(dur) FROM samples WHERE os = 'b' GROUP BY 1, 2 ORDER BY 1, 2", "SELECT 1"]
-    {
+    let not_in = "SELECT count(*) FROM samples WHERE tid NOT IN (SELECT tid FROM tasks WHERE tid > 0)";
+    for query in [
+        overlap,
+        not_in,
+        "SELECT run, function, sum(dur) FROM samples WHERE os = 'b' GROUP BY 1, 2 ORDER BY 1, 2",
+        "SELECT 1",
+    ] {
         agrees("sql -r lake", query);
         agrees("sql -r s3://perf/lake", query);
     }

@@ -50,7 +50,8 @@ fn perfetto_finds_every_source_on_one_timeline() {
             ),
             (
                 "SELECT count(*), min(ts) FROM counters WHERE timeline = 0".to_owned(),
-                "SELECT count(*), min(ts) FROM counter".to_owned(),
+                "SELECT count(*), min(ts) FROM counter WHERE track_id NOT IN (SELECT id FROM perf_counter_track)"
+                    .to_owned(),
             ),
             (
                 "SELECT function, count(*) FROM samples GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3".to_owned(),

@@ -63,10 +63,7 @@ fn disk_io_finds_the_known_writes_with_a_custom_collector_and_odd_arguments() {
     assert_eq!(lake.sql("SELECT total * 512 FROM counter_totals"), "32768000.0");
     assert_eq!(lake.sql("SELECT requests FROM io_callers WHERE function = 'main'"), "500");
     assert_eq!(lake.sql("SELECT bool_and(aligned), count(DISTINCT timeline), min(host) FROM sources"), "true, 1, lab");
-    assert_eq!(
-        lake.number("SELECT count(*) FROM functions WHERE module = '[kernel.kallsyms]' AND function = 'submit_bio'"),
-        1
-    );
+    assert!(lake.number("SELECT requests FROM io_callers WHERE function = 'vfs_write'") >= 500);
     assert_eq!(guest.remains(), "");
 }
 
@@ -74,12 +71,12 @@ fn disk_io_finds_the_known_writes_with_a_custom_collector_and_odd_arguments() {
 #[ignore = "needs the lab guest"]
 fn system_overview_counts_the_disks_interrupts_and_knows_the_launched_tree() {
     let guest = Guest::new();
-    let (lake, count) = (&guest.0, "awk '/virtio2-req/ { n += $2 + $3 } END { print n }' /proc/interrupts");
+    let (lake, count) = (&guest.0, "awk '/virtio4-req/ { n += $2 } END { print n }' /proc/interrupts");
     let script = format!("before=$({count}); /srv/demo/workload write {SLOW_DISK} 100; echo $(($({count}) - before))");
     let collector = "echo $AMPLXE_COLLECT_CMD >>$AMPLXE_DATA_DIR/events";
     let mut command = lake.with_path("collect system-overview -q -r result --target-system ssh:lab --custom-collector");
     let interrupts = output_of(command.args([collector, "--", "sh", "-c", &script]));
-    assert_eq!(lake.sql("SELECT sum(count) FROM irq_totals WHERE name LIKE 'virtio2-req%'"), interrupts.trim());
+    assert_eq!(lake.sql("SELECT sum(count) FROM irq_totals WHERE name LIKE 'virtio4-req%'"), interrupts.trim());
     assert!(interrupts.trim().parse::<i64>().unwrap() >= 100);
     assert_eq!(lake.sql("SELECT DISTINCT process FROM workload ORDER BY 1"), "awk; sh; workload");
     assert_eq!((lake.read("result/raw/data/events"), guest.remains()), ("start\nstop\n".to_owned(), String::new()));

@@ -20,9 +20,9 @@ WITH of_timelines AS (
     UNION ALL
     SELECT timeline, 'elapsed', '', 'ns', dur, NULL FROM filtered.timelines
     UNION ALL
-    SELECT timeline, 'frame', unnest([domain || ' p50', domain || ' p99']), 'ns', unnest([p50_ns, p99_ns]), NULL FROM frame_rates
+    SELECT timeline, 'frame', domain || part, 'ns', CASE part WHEN ' p50' THEN p50_ns ELSE p99_ns END, NULL FROM frame_rates, (VALUES (' p50'), (' p99')) parts (part)
     UNION ALL
-    SELECT timeline, 'io', unnest([device || ' p50', device || ' p99']), 'ns', unnest([p50_ns, p99_ns]), NULL FROM io_devices
+    SELECT timeline, 'io', device || part, 'ns', CASE part WHEN ' p50' THEN p50_ns ELSE p99_ns END, NULL FROM io_devices, (VALUES (' p50'), (' p99')) parts (part)
 ),
 of_runs AS (
     SELECT r.run, r.cohort, r.labels, kind, name, unit, kind IN ('function', 'kernel', 'task') AS adds_up,

@@ -3,7 +3,7 @@ CREATE MATERIALIZED VIEW _run_index AS
 SELECT r.run, r.elapsed_ns, v.gpu, v.io, h.function, h.percent, r.host
 FROM runs r
 LEFT JOIN (
-    SELECT run, string_agg(verdict, ', ' ORDER BY name) FILTER (WHERE name <> 'I/O') AS gpu, string_agg(verdict, ', ' ORDER BY verdict) FILTER (WHERE name = 'I/O') AS io
+    SELECT run, string_agg(verdict, ', ' ORDER BY name, verdict) FILTER (WHERE name <> 'I/O') AS gpu, string_agg(verdict, ', ' ORDER BY name, verdict) FILTER (WHERE name = 'I/O') AS io
     FROM _verdicts
     GROUP BY run
 ) v ON v.run = r.run

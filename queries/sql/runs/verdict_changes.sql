@@ -2,10 +2,10 @@
 CREATE MATERIALIZED VIEW verdict_changes AS
 SELECT name, before, after, shared = 0 AS is_changed
 FROM (
-    SELECT name, string_agg(before, ', ' ORDER BY before) AS before, string_agg(after, ', ' ORDER BY after) AS after,
+    SELECT name, string_agg(before, ', ' ORDER BY bound) AS before, string_agg(after, ', ' ORDER BY bound) AS after,
         count(*) FILTER (WHERE before IS NOT NULL AND after IS NOT NULL) AS shared
     FROM (
-        SELECT name, min(verdict) FILTER (WHERE cohort = 'before') AS before, min(verdict) FILTER (WHERE cohort = 'after') AS after
+        SELECT name, bound, min(verdict) FILTER (WHERE cohort = 'before') AS before, min(verdict) FILTER (WHERE cohort = 'after') AS after
         FROM _verdicts
         GROUP BY name, bound
     )

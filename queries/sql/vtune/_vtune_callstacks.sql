@@ -9,7 +9,8 @@ WITH stacks AS (
 lines AS (
     SELECT DISTINCT timeline, function_ns, function AS own, module AS own_module, 0 AS place, 0 AS depth, function, '' AS caller, function_ns AS dur, module FROM stacks
     UNION ALL
-    SELECT s.timeline, s.function_ns, s.function, s.module, s.place, s.depth, '', f.function, CASE s.depth WHEN 1 THEN s.dur ELSE 0 END, f.module
+    SELECT s.timeline, s.function_ns, s.function AS own, s.module AS own_module, s.place, s.depth, '' AS function, f.function AS caller,
+        CASE s.depth WHEN 1 THEN s.dur ELSE 0 END AS dur, f.module AS module
     FROM (SELECT * EXCEPT (locations), unnest(locations) AS function_id, unnest(range(CAST(cardinality(locations) AS BIGINT))) AS depth FROM stacks) s
     JOIN functions f ON f.source = s.source AND f.function_id = s.function_id
     WHERE s.depth > 0

@@ -51,6 +51,8 @@ impl QueryPlanner for ToCluster {
                     _ => needs_this_process = true,
                 }
             }
+            // NOT IN needs a broadcast.
+            needs_this_process |= matches!(node, LogicalPlan::Join(join) if join.null_aware);
             let is_local = |part: &Expr| {
                 Ok(matches!(part, Expr::ScalarFunction(call) if stack_text::NAMES.contains(&call.name())))
             };

@@ -10,9 +10,9 @@ use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::SchedulerConfig;
 use ballista_scheduler::scheduler_process::start_server;
 use datafusion::common::DataFusionError;
-use datafusion::execution::SessionState;
 use datafusion::execution::object_store::{DefaultObjectStoreRegistry, ObjectStoreRegistry};
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
+use datafusion::execution::{SessionState, SessionStateBuilder};
 use datafusion::prelude::SessionConfig;
 use object_store::ObjectStore;
 use url::Url;
@@ -29,7 +29,13 @@ pub(super) fn config() -> SessionConfig {
 fn adapted(config: SessionConfig) -> SessionConfig {
     let config = config.upgrade_for_ballista().with_ballista_grpc_client_max_message_size(MAX_MESSAGE_BYTES);
     // The overlap join takes the place of a hash join, in the planner that is not adaptive.
-    config.set_bool("datafusion.optimizer.prefer_hash_join", true).set_bool("ballista.planner.adaptive.enabled", false)
+    config
+        .set_bool("datafusion.optimizer.prefer_hash_join", true)
+        .set_bool("ballista.planner.adaptive.enabled", false)
+        // Ballista turns joins into broadcasts and back after the plan has relied on their partitions, which loses rows.
+        .set_u64("ballista.optimizer.broadcast_join_threshold_bytes", 0)
+        .set_u64("datafusion.optimizer.hash_join_single_partition_threshold", 0)
+        .set_u64("datafusion.optimizer.hash_join_single_partition_threshold_rows", 0)
 }
 
 /// Connects to each bucket when a plan first names it, with this process's own credentials.
@@ -54,7 +60,9 @@ fn runtime() -> datafusion::common::Result<Arc<RuntimeEnv>> {
 }
 
 fn state(config: SessionConfig) -> datafusion::common::Result<SessionState> {
-    Ok(new_context(adapted(config), runtime()?, Arc::new(Here)).state())
+    let state = new_context(adapted(config), runtime()?, Arc::new(Here)).state();
+    // A plan arrives optimised. A second pass over the decoded plan can drop sort keys that follow an unnest.
+    Ok(SessionStateBuilder::new_from_existing(state).with_optimizer_rules(Vec::new()).build())
 }
 
 fn failed(cause: ballista_core::error::BallistaError) -> crate::Error {
