@@ -146,6 +146,30 @@ def gpu_hotspots() -> Case:
     return Case("Perfetto, wasm build", 6, imported(source, "gpu-hotspots"), theirs, check)
 
 
+def perfetto() -> Case:
+    source = inputs.perfetto_trace()
+
+    def check(_: Measured, theirs: Measured) -> str:
+        ours = values(RESULT, "SELECT count(*) FROM ftrace.cpu_idle")
+        return expect("the number of idle events", ours, [int(theirs.stdout.split()[-1])])
+
+    theirs = Work([[*inputs.perfetto(), source, "SELECT count(*) FROM ftrace_event WHERE name = 'cpu_idle'"]])
+    return Case("Perfetto, wasm build", 6, imported(source), theirs, check)
+
+
+def small_capture() -> Case:
+    source, symfs = SCRATCH / "perf.data", inputs.ROOT / "fixtures/lab/symfs"
+    inputs.shell('zstd -dc "$1" >"$2"', inputs.ROOT / "fixtures/lab/hotspots/fp.perf.data.zst", source)
+    ours = imported(source, "hotspots")
+    ours.commands = [[*ours.commands[0], "--search-dir", symfs], ours.commands[1]]
+
+    def check(_: Measured, theirs: Measured) -> str:
+        leader = next(line for line in theirs.stdout.splitlines() if "[.]" in line).split()[-1]
+        return expect("the top function", values(RESULT, "SELECT function FROM hotspots LIMIT 1"), [leader])
+
+    return Case("perf report", 1, ours, Work([[*PERF_REPORT, source, "--no-children", "--symfs", symfs]]), check)
+
+
 def beside_polars(source: Path, dates: bool, ours: str, theirs: str) -> Case:
     """The two queries must give the same rows. `theirs` lacks its FROM."""
     parquet = SCRATCH / "polars.parquet"
@@ -216,6 +240,8 @@ CASES: dict[str, Callable[[], Case]] = {
     "latency": lambda: kernel_report("latency"),
     "pytorch": pytorch,
     "gpu-hotspots": gpu_hotspots,
+    "perfetto": perfetto,
+    "small-capture": small_capture,
     "interval-csv": interval_csv,
     "counter-csv": counter_csv,
     "timed-report": timed_report,

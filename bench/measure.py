@@ -56,7 +56,7 @@ def once(work: Work) -> Measured:
         with open(stdout if work.keeps_stdout else os.devnull, "wb") as out:
             start = time.perf_counter()
             timed: Command = ["/usr/bin/time", "-f", "%M", "-o", usage, *command]
-            subprocess.run(timed, env=ENVIRONMENT, stdout=out, stderr=subprocess.DEVNULL, check=True)
+            subprocess.run(timed, env=ENVIRONMENT, stdout=out, stderr=subprocess.PIPE, errors="replace", check=True)
             seconds += time.perf_counter() - start
         peak_mb = max(peak_mb, int(usage.read_text()) * 1024 / 1e6)
     text = stdout.read_text(errors="replace") if work.keeps_stdout else ""
