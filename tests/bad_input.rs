@@ -1,9 +1,13 @@
 //! Cut and damaged files: whole records or a clear error, never a panic.
 
+use std::ffi::OsStr;
 use std::io::Write;
+use std::process::Command;
+
+use walkdir::{DirEntry, WalkDir};
 
 use crate::support::text::event;
-use crate::support::{Lake, assert_says, content};
+use crate::support::{Lake, assert_says, content, outcome, project};
 
 /// Each with the table that counts its records.
 const CAPTURES: &[(&str, &str)] = &[
@@ -19,9 +23,8 @@ const CAPTURES: &[(&str, &str)] = &[
     ("lab/alternating/phases-hostname-lab.csv", "tasks"),
 ];
 
-/// The number of records kept and the kinds of trouble; None for a refusal.
-fn try_import(bytes: &[u8], table: &str) -> Option<(i64, String)> {
-    let lake = Lake::new();
+/// Anything but success must be a refusal that names the file, and leaves no result.
+fn imports(lake: &Lake, bytes: &[u8]) -> bool {
     lake.write("input", bytes);
     let outcome = lake.run("import -q input --search-dir @lab/symfs -r result");
     assert!(matches!(outcome.code, Some(0 | 1)) && !outcome.stderr.contains("panicked"), "{}", outcome.stderr);
@@ -30,7 +33,13 @@ fn try_import(bytes: &[u8], table: &str) -> Option<(i64, String)> {
         "{}",
         outcome.stderr
     );
-    (outcome.code == Some(0))
+    outcome.code == Some(0)
+}
+
+/// The number of records kept and the kinds of trouble; None for a refusal.
+fn try_import(bytes: &[u8], table: &str) -> Option<(i64, String)> {
+    let lake = Lake::new();
+    imports(&lake, bytes)
         .then(|| (lake.number(&format!("SELECT count(*) FROM {table}")), lake.sql("SELECT kind FROM diagnostics")))
 }
 
@@ -54,17 +63,30 @@ fn a_cut_file_yields_more_the_later_it_is_cut_and_says_so() {
     }
 }
 
+/// Every file among the fixtures, and a trace of each format that has none there.
+fn every_input() -> impl Iterator<Item = Vec<u8>> {
+    let is_input = |entry: &DirEntry| !["results", "repeats"].map(OsStr::new).contains(&entry.file_name());
+    let entries = WalkDir::new(project("fixtures")).sort_by_file_name().into_iter().filter_entry(is_input).flatten();
+    let name = |entry: DirEntry| entry.path().strip_prefix(project("fixtures")).unwrap().display().to_string();
+    let files = entries.filter(|entry| entry.file_type().is_file()).map(move |entry| content(&name(entry)));
+    files.filter(|bytes| !bytes.starts_with(b"\x7fELF")).chain([crate::perfetto::device(), crate::nsight::export()])
+}
+
 #[test]
-fn changed_bytes_never_cause_a_panic() {
+fn no_cut_and_no_changed_bytes_cause_a_panic() {
     let mut random = fastrand::Rng::with_seed(9);
-    for (capture, table) in CAPTURES {
-        for round in 0..6 {
-            let mut bytes = content(capture);
+    for whole in every_input() {
+        for round in 0..12 {
+            let mut bytes = whole.clone();
             let reach = if round % 2 == 0 { bytes.len() } else { bytes.len().min(2000) };
-            (0..random.usize(1..30)).for_each(|_| {
-                bytes[random.usize(..reach)] = random.choice([0, 0xff, b'"', b'9', b'\n', 0x80]).unwrap()
-            });
-            try_import(&bytes, table);
+            if round < 6 {
+                bytes.truncate(random.usize(..reach));
+            } else {
+                (0..random.usize(1..30)).for_each(|_| {
+                    bytes[random.usize(..reach)] = random.choice([0, 0xff, b'"', b'9', b'\n', 0x80]).unwrap()
+                });
+            }
+            imports(&Lake::new(), &bytes);
         }
     }
 }
@@ -112,10 +134,31 @@ fn a_folder_lists_what_it_skips_and_a_named_file_must_be_read() {
 }
 
 #[test]
-fn input_past_a_limit_is_refused() {
+fn input_past_a_limit_is_refused_in_little_memory() {
     let lake = Lake::new();
-    lake.write("line", event(1, 0, 1, "tick: n=1") + &"x".repeat(20 << 20));
-    lake.refuses("import line -r result", 1, "a line or record is past the limit of 16 MiB");
-    lake.write("deep", format!(r#"{{"x": {}, "traceEvents": []}}"#, "[".repeat(10_000)));
-    lake.refuses("import deep -r result", 1, "recursion limit");
+    let with = |capture: &str, at: usize, value: u64| {
+        let mut bytes = content(capture);
+        bytes[at..at + 8].copy_from_slice(&value.to_le_bytes());
+        bytes
+    };
+    // A gigabyte in one line, from a few kilobytes.
+    let pack = |text: String| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let endless = [pack(event(1, 0, 1, "tick: n=1")), pack("x".repeat(1 << 20)).repeat(1024)].concat();
+    let nested =
+        (0..5).fold(event(1, 0, 1, "tick: n=1").into_bytes(), |inner, _| zstd::encode_all(&inner[..], 1).unwrap());
+    for (bytes, words) in [
+        (endless, "a line or record is past the limit of 16 MiB"),
+        (nested, "compress"),
+        (format!(r#"{{"x": {}, "traceEvents": []}}"#, "[".repeat(10_000)).into_bytes(), "recursion limit"),
+        // The size of perf's table of events, and of trace.dat's first section.
+        (with("lab/hotspots/fp.perf.data.zst", 32, 1 << 40), "error: input: "),
+        (with("lab/io-bound/trace.dat.zst", 30, 1 << 40), "error: input: "),
+    ] {
+        lake.write("input", bytes);
+        let script = "ulimit -d 1500000; RAYON_NUM_THREADS=2 exec \"$0\" import input -r result";
+        let refused = outcome(
+            Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_tracelake")]).current_dir(lake.path("")),
+        );
+        assert!(refused.code == Some(1) && refused.stderr.contains(words), "{words}: {}", refused.stderr);
+    }
 }

@@ -106,7 +106,7 @@ clean_up() {
     [ -z "$helpers" ] || kill $helpers 2>/dev/null
     [ -z "$is_remote" ] || [ -z "$state" ] || keep_symbols
     rm -rf "$work"
-    say done
+    say 'done'
 }
 
 # Sets `reason` if the collection is to end.

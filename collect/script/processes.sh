@@ -48,6 +48,7 @@ end_tree() {
 # Android forbids named pipes. There, a link to an unnamed one serves.
 make_pipe() {
     mkfifo "$work/$1" 2>/dev/null && return
+    # shellcheck disable=SC2216
     true | sleep 2147483 >/dev/null 2>&1 &
     helpers="$helpers $!"
     await 5 test -p "/proc/$!/fd/0" && ln -s "/proc/$!/fd/0" "$work/$1"

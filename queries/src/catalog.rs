@@ -1,6 +1,7 @@
 //! Resolves the names in a query. A view is planned only when something refers to it.
 
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::SchemaRef;
@@ -88,7 +89,16 @@ impl Catalog {
                     .collect();
                 let plan = self.plan_view(name, &slots).await?;
                 if view.is_materialized() {
-                    let (schema, batches) = self.run(&plan).await?;
+                    let start = Instant::now();
+                    let rows = self.run(&plan).await;
+                    if std::env::var_os("TRACELAKE_TIMING").is_some() {
+                        eprintln!(
+                            "{:9.3} s  {name}{}",
+                            start.elapsed().as_secs_f64(),
+                            if rows.is_ok() { "" } else { " failed" }
+                        );
+                    }
+                    let (schema, batches) = rows?;
                     return Ok(Some(Relation::Rows(schema, batches)));
                 }
                 plan

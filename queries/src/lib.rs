@@ -14,6 +14,7 @@ mod functions;
 pub mod glossary;
 mod home;
 mod layers;
+mod memory;
 mod namespace;
 mod overlap;
 mod report;

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, StringViewArray};
 use datafusion::arrow::datatypes::{Int64Type, SchemaRef};
 use datafusion::arrow::error::ArrowError;
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::{RuntimeEnv, RuntimeEnvBuilder};
 use tracelake_schema::{Clock, DataFile, MANIFEST, Manifest, ResultDir, Source, table_schema};
 
@@ -84,7 +83,7 @@ impl Runs {
         }
         let mut runtime = RuntimeEnvBuilder::new();
         if let Some(bytes) = engine.memory_bytes {
-            runtime = runtime.with_memory_pool(Arc::new(FairSpillPool::new(bytes / 2)));
+            runtime = runtime.with_memory_pool(Arc::new(crate::memory::ResidentPool::new(bytes)));
         }
         let runtime = runtime.build_arc()?;
         let chosen = found

@@ -3,16 +3,15 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use arrow::array::{ArrayRef, RecordBatch};
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::array::{Array, RecordBatch};
+use arrow::datatypes::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves};
 use parquet::basic::{Compression, Encoding, ZstdLevel};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::file::writer::SerializedFileWriter;
-use parquet::schema::types::ColumnPath;
 
 use crate::error::At;
 use crate::rows::{Columns, stored_schema};
@@ -34,6 +33,9 @@ const DELTA_COLUMNS: &[&str] = &[
     "delay",
 ];
 
+/// To set zstd up, here and in every reader, takes longer than to handle a chunk of fewer values.
+const MIN_COMPRESSED_VALUES: usize = 256;
+
 pub(crate) struct ParquetFile {
     path: PathBuf,
     entry: DataFile,
@@ -45,7 +47,8 @@ pub(crate) struct ParquetFile {
 
 pub(crate) struct Encoder {
     pub schema: SchemaRef,
-    factory: ArrowRowGroupWriterFactory,
+    /// For each column: without compression, and with it. Each is made when first needed.
+    factories: Vec<[OnceLock<ArrowRowGroupWriterFactory>; 2]>,
 }
 
 pub(crate) struct RowGroup {
@@ -56,14 +59,13 @@ pub(crate) struct RowGroup {
 impl ParquetFile {
     pub fn create(result: &Path, table: &str, name: String, columns: &Columns) -> Result<ParquetFile> {
         let schema = stored_schema(columns);
-        let options = ArrowWriterOptions::new().with_properties(properties(&schema)).with_skip_arrow_metadata(true);
-        let (writer, factory) =
-            ArrowWriter::try_new_with_options(Vec::new(), schema.clone(), options)?.into_serialized_writer()?;
+        let (writer, _) = writer_of(schema.clone(), common_properties())?;
+        let factories = schema.fields().iter().map(|_| Default::default()).collect();
         let columns = if tables::find(table).is_some() { Vec::new() } else { columns.clone() };
         let entry = DataFile { table: table.to_owned(), name, source: None, rows: 0, bytes: 0, columns };
         let folder = result.join(table);
         fs::create_dir_all(&folder).at(&folder)?;
-        Ok(ParquetFile { path: entry.path(result), entry, writer, encoder: Arc::new(Encoder { schema, factory }) })
+        Ok(ParquetFile { path: entry.path(result), entry, writer, encoder: Arc::new(Encoder { schema, factories }) })
     }
 
     pub fn append(&mut self, group: RowGroup) -> Result<()> {
@@ -93,43 +95,65 @@ impl ParquetFile {
 impl Encoder {
     /// The batches have the file's schema.
     pub fn encode(&self, batches: &[RecordBatch]) -> Result<RowGroup> {
-        // The index of the row group matters only for encryption.
-        let writers = self.factory.create_column_writers(0)?;
-        let mut columns = Vec::with_capacity(writers.len());
-        for (index, (mut writer, field)) in writers.into_iter().zip(self.schema.fields()).enumerate() {
-            for batch in batches {
-                let array: &ArrayRef = batch.column(index);
-                for leaf in compute_leaves(field, array)? {
-                    writer.write(&leaf)?;
+        let mut columns = Vec::with_capacity(self.factories.len());
+        for (index, field) in self.schema.fields().iter().enumerate() {
+            let arrays = || batches.iter().map(|batch| batch.column(index));
+            let values: usize = arrays().map(|array| array.len() - array.null_count()).sum();
+            let is_stamp = ["source", "timeline"].contains(&field.name().as_str());
+            let is_compressed = !is_stamp && (values >= MIN_COMPRESSED_VALUES || field.data_type().is_nested());
+            let slot = &self.factories[index][usize::from(is_compressed)];
+            let factory = match slot.get() {
+                Some(factory) => factory,
+                None => {
+                    let alone = Arc::new(Schema::new([field.clone()]));
+                    let (_, factory) = writer_of(alone, column_properties(field, is_compressed))?;
+                    slot.get_or_init(|| factory)
                 }
+            };
+            // Each column has one leaf. The index of the row group matters only for encryption.
+            for mut writer in factory.create_column_writers(0)? {
+                for array in arrays() {
+                    compute_leaves(field, array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+                }
+                columns.push(writer.close()?);
             }
-            columns.push(writer.close()?);
         }
         Ok(RowGroup { rows: batches.iter().map(RecordBatch::num_rows).sum(), columns })
     }
 }
 
-fn properties(schema: &SchemaRef) -> WriterProperties {
-    let mut properties = WriterProperties::builder()
-        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+fn writer_of(
+    schema: SchemaRef,
+    properties: WriterPropertiesBuilder,
+) -> Result<(SerializedFileWriter<Vec<u8>>, ArrowRowGroupWriterFactory)> {
+    let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
+    Ok(ArrowWriter::try_new_with_options(Vec::new(), schema, options)?.into_serialized_writer()?)
+}
+
+fn common_properties() -> WriterPropertiesBuilder {
+    WriterProperties::builder()
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true)
         .set_write_batch_size(8192)
         .set_data_page_row_count_limit(usize::MAX)
-        .set_dictionary_page_size_limit(4 << 20);
-    for field in schema.fields().iter().filter(|field| field.data_type() == &DataType::Int64) {
-        let name = field.name().as_str();
-        if DELTA_COLUMNS.contains(&name) {
-            properties = properties
-                .set_column_dictionary_enabled(name.into(), false)
-                .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
-        }
-        // Rows are clustered by these only, so no other range would let a reader skip any.
-        if ["source", "timeline", "ts"].contains(&name) {
-            properties = properties.set_column_statistics_enabled(name.into(), EnabledStatistics::Chunk);
-        }
+        .set_dictionary_page_size_limit(4 << 20)
+}
+
+fn column_properties(field: &Field, is_compressed: bool) -> WriterPropertiesBuilder {
+    let (mut properties, name) = (common_properties(), field.name().as_str());
+    if is_compressed {
+        properties = properties.set_compression(Compression::ZSTD(ZstdLevel::default()));
     }
-    // Stacks share long runs of frames, which zstd finds only in whole bytes.
-    let frames = ColumnPath::new(["locations", "list", "item"].map(String::from).to_vec());
-    properties.set_column_dictionary_enabled(frames, false).build()
+    match field.data_type() {
+        DataType::Int64 if DELTA_COLUMNS.contains(&name) => {
+            // Rows are clustered by these only, so no other range would let a reader skip any.
+            if ["source", "timeline", "ts"].contains(&name) {
+                properties = properties.set_statistics_enabled(EnabledStatistics::Chunk);
+            }
+            properties.set_dictionary_enabled(false).set_encoding(Encoding::DELTA_BINARY_PACKED)
+        }
+        // Stacks share long runs of frames, which zstd finds only in whole bytes.
+        DataType::List(_) if name == "locations" => properties.set_dictionary_enabled(false),
+        _ => properties,
+    }
 }

@@ -25,7 +25,9 @@ impl Merge {
 
     /// The signals before `horizon`, or all of them.
     pub fn release(&mut self, horizon: Option<i64>) -> Vec<Signal> {
-        let mut released = Vec::new();
+        let is_due = |signal: &Signal| horizon.is_none_or(|horizon| signal.context.ts < horizon);
+        let due = self.heads.iter().map(|Reverse((.., run))| self.runs[*run].as_slice().partition_point(is_due));
+        let mut released = Vec::with_capacity(due.sum());
         while let Some(mut head) = self.heads.peek_mut() {
             let Reverse((ts, _, run)) = *head;
             if horizon.is_some_and(|horizon| ts >= horizon) {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashMap;
 use tracelake_schema::Value::{Int, Text};
 
 use super::events;
@@ -21,7 +22,15 @@ pub(super) struct Decoded {
 
 pub(super) fn decode(run: &Run, store: &Store, threads: &Threads) -> Result<Decoded> {
     let out = Decoded { batch: Batch::with_capacity(run.bytes() as usize / 16), ..Decoded::default() };
-    let mut decoder = Decoder { out, threads, cpu: run.cpu, shift: 0, place: Place::Byte(0), on_cpu: None };
+    let mut decoder = Decoder {
+        out,
+        threads,
+        cpu: run.cpu,
+        shift: 0,
+        place: Place::Byte(0),
+        on_cpu: None,
+        unused: HashMap::default(),
+    };
     let mut bytes = Vec::new();
     if let Some(before) = &run.before {
         store.load(before, &mut bytes)?;
@@ -48,6 +57,9 @@ pub(super) fn decode(run: &Run, store: &Store, threads: &Threads) -> Result<Deco
             decoder.lose(run.first_ts);
         }
     }
+    for (id, count) in decoder.unused {
+        decoder.out.diagnostics.unused(&format!("ftrace events with id {id}"), count);
+    }
     Ok(decoder.out)
 }
 
@@ -59,6 +71,8 @@ struct Decoder<'a> {
     place: Place,
     /// By the last compact switch. Compact events leave out the thread on the CPU.
     on_cpu: Option<Task<'static>>,
+    /// The count of each kind of event that is not read, by its field id.
+    unused: HashMap<u32, u64>,
 }
 
 impl Decoder<'_> {
@@ -103,7 +117,7 @@ impl Decoder<'_> {
             return self.out.diagnostics.note(Trouble::BadRecord, self.place, "an event has no time or content");
         };
         let Some(name) = events::read(id, body, fields) else {
-            return self.out.diagnostics.unused(&format!("ftrace events with id {id}"), 1);
+            return *self.unused.entry(id).or_default() += 1;
         };
         let threads = self.threads;
         let comm = match fields.first() {

@@ -12,7 +12,7 @@ use super::blob::Blob;
 use super::debuginfod::Debuginfod;
 use super::elf::Elf;
 use super::search_dirs::SearchDirs;
-use super::{FileId, Lack, Machine, this_machine};
+use super::{FileId, Lack, Machine, loaded, this_machine};
 use crate::Options;
 use crate::bytes::hex;
 use crate::chunks::text_of;
@@ -46,13 +46,13 @@ impl<'a> Finder<'a> {
         })
     }
 
-    pub(super) fn binary(&self, file: &FileId) -> Result<Binary, Lack> {
+    pub(super) fn binary(&self, file: &FileId) -> Result<Arc<Binary>, Lack> {
         let main = match &file.build_id {
             Some(id) => self.with_build_id(file, id),
             None => self.without_build_id(file),
         }?;
         let debug = if main.has(".debug_info") { None } else { self.debug_file(&main, &file.path) };
-        Ok(Binary::new(main, debug))
+        Ok(loaded::binary(main, debug))
     }
 
     fn with_build_id(&self, file: &FileId, id: &[u8]) -> Result<Elf, Lack> {

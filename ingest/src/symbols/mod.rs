@@ -9,6 +9,7 @@ mod finder;
 mod jit;
 mod kernel;
 mod lines;
+mod loaded;
 mod modules;
 mod plt;
 mod search_dirs;

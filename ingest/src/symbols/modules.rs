@@ -31,7 +31,7 @@ pub(crate) struct Module {
 
 enum Content {
     Unmapped,
-    File(FileId, OnceLock<Result<Box<Binary>, Lack>>),
+    File(FileId, OnceLock<Result<Arc<Binary>, Lack>>),
     Kernel(Arc<Kernel>),
     /// With the path of its map.
     Anonymous(String, OnceLock<Option<SymbolTable>>),
@@ -120,7 +120,7 @@ impl Module {
 
     fn binary(&self, finder: &Finder<'_>) -> Option<Result<&Binary, &Lack>> {
         let Content::File(file, binary) = &self.content else { return None };
-        Some(binary.get_or_init(|| finder.binary(file).map(Box::new)).as_deref())
+        Some(binary.get_or_init(|| finder.binary(file)).as_deref())
     }
 
     fn symbols(&self, finder: &Finder<'_>) -> Option<&SymbolTable> {

@@ -1,13 +1,17 @@
 -- The coloured bands: for each bin, the label with the most time in it. A slow frame wins its bins, however short it is.
 CREATE MATERIALIZED VIEW _chart_bands AS
 WITH parts AS (
-    SELECT timeline, 1 AS place, 'Phases' AS band, name AS label, ts, dur FROM _phases
+    SELECT p.timeline, 1 AS place, 'Phases' AS band, coalesce(n.name, '[others]') AS label, ts, dur
+    FROM _phases p
+    LEFT JOIN (SELECT timeline, name FROM _phases GROUP BY timeline, name ORDER BY sum(dur) DESC, timeline, name LIMIT 1000) n
+        ON n.timeline = p.timeline AND n.name = p.name
     UNION ALL
     SELECT timeline, 2, 'Frames: ' || domain, class, ts, dur FROM _frames
     UNION ALL
     SELECT timeline, 3, 'GPU ' || device || ' is bound by', cause, ts, dur FROM gpu_states
     UNION ALL
-    SELECT s.timeline, 4, 'I/O or compute', state, ts, dur FROM _io_states s LEFT SEMI JOIN _io_states io ON io.timeline = s.timeline AND io.state <> 'compute'
+    SELECT s.timeline, 4, 'I/O or compute', state, ts, dur FROM _io_states s
+    JOIN (SELECT DISTINCT timeline FROM _io_states WHERE state <> 'compute') io ON io.timeline = s.timeline
     UNION ALL
     SELECT timeline, 5, 'Sleep', CASE kind WHEN 'suspend' THEN 'suspended' ELSE state END, ts, dur FROM filtered.power_states WHERE kind IN ('suspend', 'wakelock')
 ),

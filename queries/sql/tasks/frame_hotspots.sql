@@ -15,7 +15,7 @@ times AS (
     UNION ALL
     SELECT f.timeline, f.domain, f.class, t.task, NULL, sum(overlap_ns(f.ts, f.dur, t.ts, t.dur))
     FROM (SELECT f.* FROM frames f LEFT ANTI JOIN sampled s ON s.timeline = f.timeline AND s.domain = f.domain) f
-    JOIN _innermost_tasks t ON t.timeline = f.timeline AND f.ts < t.ts + t.dur AND t.ts < f.ts + f.dur
+    JOIN _task_pieces t ON t.timeline = f.timeline AND f.ts < t.ts + t.dur AND t.ts < f.ts + f.dur
     GROUP BY f.timeline, f.domain, f.class, t.task
 )
 SELECT *, slow_ns - coalesce(other_ns, 0) AS extra_ns

@@ -170,8 +170,10 @@ impl ExecutionPlan for OverlapJoinExec {
         let output = stream::once(async move {
             let build = async || build_index(to_index, &shape, context.clone()).await.map_err(Arc::new);
             let indexed = index.get_or_init(build).await.clone().map_err(DataFusionError::Shared)?;
+            // With nothing to match, the other side is never computed.
+            let can_yield = indexed.rows.num_rows() > 0 || !matches!(shape.yields, Yield::Pairs | Yield::IfMatched);
             let prober = Prober::new(shape, indexed, context.session_config().batch_size());
-            Ok::<_, DataFusionError>(stream::try_unfold(Some((prober, streamed)), async |state| {
+            Ok::<_, DataFusionError>(stream::try_unfold(can_yield.then_some((prober, streamed)), async |state| {
                 let Some((mut prober, mut streamed)) = state else { return Ok(None) };
                 loop {
                     if let Some(batch) = prober.next()? {

@@ -42,7 +42,7 @@ pub(super) struct Shape {
 }
 
 pub(super) struct Indexed {
-    rows: RecordBatch,
+    pub rows: RecordBatch,
     index: Index,
     converter: RowConverter,
     keys: HashMap<Box<[u8]>, u32>,
