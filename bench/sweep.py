@@ -75,17 +75,17 @@ def reports() -> dict[str, Command]:
 
 
 def each(commands: dict[str, Command]) -> dict[str, Measured]:
-    """Those that have something to show, in 2 GB."""
+    """Those that have something to show. One that needs more than 2 GB runs again with no limit, to tell how much."""
     measured = {}
     for name, command in commands.items():
-        try:
-            measured[name] = once(Work([[TRACELAKE, *command, "-r", RESULT, "--memory", "2G"]]))
-        except subprocess.CalledProcessError as failure:
-            expect(
-                f"{name} fails only for want of data",
-                failure.stderr,
-                re.sub(r"(?i).*(memory|panic).*", "", failure.stderr),
-            )
+        for limit in (["--memory", "2G"], []):
+            try:
+                measured[name] = once(Work([[TRACELAKE, *command, "-r", RESULT, *limit]]))
+            except subprocess.CalledProcessError as failure:
+                expect(f"the exit status of {name}", failure.returncode, 1)
+                if "--memory" in failure.stderr:
+                    continue
+            break
     return measured
 
 
@@ -96,11 +96,21 @@ def slowest(measured: dict[str, Measured]) -> str:
 
 def summary_and_others(measured: dict[str, Measured]) -> list[str]:
     others = {name: figures for name, figures in measured.items() if name != "summary"}
-    peak_mb = max(figures.peak_mb for figures in measured.values())
-    return [slowest(others), f"{measured['summary'].seconds:.2f}", f"{peak_mb:.0f}"]
+    largest = max(measured, key=lambda name: measured[name].peak_mb)
+    return [slowest(others), f"{measured['summary'].seconds:.2f}", f"{largest} {measured[largest].peak_mb:.0f}"]
 
 
-SWEEP_TITLES = ["Input", "MB", "Import s", "Peak MB", "Two cores", "Size", "Slowest report s", "Summary s", "Peak MB"]
+SWEEP_TITLES = [
+    "Input",
+    "MB",
+    "Import s",
+    "Peak MB",
+    "Two cores",
+    "Size",
+    "Slowest report s",
+    "Summary s",
+    "Largest MB",
+]
 SWEEP_TITLES += ["Page MB", "Page s", "Drawn s", "Slowest export s"]
 
 
@@ -132,7 +142,7 @@ def sweep(source: Callable[[], Path], rounds: int) -> list[str]:
     ]
 
 
-SCALE_TITLES = ["Input", "MB", "Import s", "Over the usual", "Peak MB", "Slowest report s", "Summary s", "Peak MB"]
+SCALE_TITLES = ["Input", "MB", "Import s", "Over the usual", "Peak MB", "Slowest report s", "Summary s", "Largest MB"]
 
 
 def scale(name: str, _rounds: int) -> list[str]:

@@ -66,7 +66,11 @@ impl<'a> Input<'a> {
             raw,
         };
         input.look_ahead()?;
-        for _ in 0..MAX_COMPRESSION_LAYERS {
+        for layer in 0.. {
+            if layer > MAX_COMPRESSION_LAYERS {
+                let (what, limit) = ("the number of layers of compression", MAX_COMPRESSION_LAYERS.to_string());
+                return Err(Fault::PastLimit { place: Place::Byte(0), what, limit });
+            }
             match input.head[..] {
                 [0x1f, 0x8b, ..] => input.decode(|stream| Ok(Box::new(flate2::read::MultiGzDecoder::new(stream))))?,
                 // A frame, or the skippable frame with which pzstd begins.

@@ -26,6 +26,7 @@ mod session;
 mod stored;
 pub mod text;
 pub mod views;
+mod windows;
 
 pub use error::{Error, Result};
 pub use home::{Home, LAKE_LABELS};

@@ -21,6 +21,7 @@ use crate::across::Across;
 use crate::catalog::{Catalog, Relation};
 use crate::functions::stack_text;
 use crate::script::{Statement, explain};
+use crate::windows::ByPartitionRule;
 use crate::{Error, Result, Runs, Scope, Script, functions, namespace, overlap};
 
 pub type Rows = SendableRecordBatchStream;
@@ -39,14 +40,20 @@ pub(crate) fn config() -> SessionConfig {
     config
 }
 
-/// With tracelake's functions and its overlap join.
+/// With tracelake's functions and operators. `is_sent_on` if its plans will run in other processes.
 pub(crate) fn new_context(
     config: SessionConfig,
     runtime: Arc<RuntimeEnv>,
     planner: Arc<dyn QueryPlanner + Send + Sync>,
+    is_sent_on: bool,
 ) -> SessionContext {
+    let mut rules = overlap::physical_rules();
+    // Executors know only DataFusion's own windows.
+    if !is_sent_on {
+        rules.push(Arc::new(ByPartitionRule));
+    }
     let builder = SessionStateBuilder::new().with_config(config).with_runtime_env(runtime).with_default_features();
-    let state = builder.with_physical_optimizer_rules(overlap::physical_rules()).with_query_planner(planner).build();
+    let state = builder.with_physical_optimizer_rules(rules).with_query_planner(planner).build();
     let context = SessionContext::new_with_state(state);
     functions::register(&context);
     context
@@ -87,7 +94,7 @@ impl Context {
         let mut config = config();
         // A cluster can run a scalar subquery only as a join.
         config.options_mut().optimizer.enable_physical_uncorrelated_scalar_subquery &= runs.cluster.is_none();
-        let context = new_context(config, runs.runtime.clone(), planner(&runs));
+        let context = new_context(config, runs.runtime.clone(), planner(&runs), false);
         // The context owns the catalog, so the way back must be weak.
         let state = context.state_weak_ref();
         let catalog = Arc::new(Catalog::new(runs, scope, Box::new(move || Some(state.upgrade()?.read().clone()))));
@@ -126,7 +133,7 @@ impl Session {
                 return Ok(self.views.context.clone());
             }
             let across = Arc::new(Across::new(catalog.runs.clone(), catalog.scope.clone(), self.views.clone()));
-            let context = new_context(config(), catalog.runs.runtime.clone(), across.clone());
+            let context = new_context(config(), catalog.runs.runtime.clone(), across.clone(), false);
             namespace::register(&context, catalog, Some(across))?;
             Ok(context)
         };

@@ -60,7 +60,7 @@ fn runtime() -> datafusion::common::Result<Arc<RuntimeEnv>> {
 }
 
 fn state(config: SessionConfig) -> datafusion::common::Result<SessionState> {
-    let state = new_context(adapted(config), runtime()?, Arc::new(Here)).state();
+    let state = new_context(adapted(config), runtime()?, Arc::new(Here), true).state();
     // A plan arrives optimised. A second pass over the decoded plan can drop sort keys that follow an unnest.
     Ok(SessionStateBuilder::new_from_existing(state).with_optimizer_rules(Vec::new()).build())
 }
