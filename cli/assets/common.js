@@ -49,7 +49,7 @@ const percentText = (share) => `${(100 * share).toFixed(1)} %`;
 
 function valueText(value, unit) {
   if (unit === "B/s") return scaled(value, 1024, [" B/s", " KiB/s", " MiB/s", " GiB/s"]);
-  return `${Math.abs(value) < 1e5 ? Number(value.toPrecision(4)) : countText(value)} ${unit}`.trim();
+  return `${Math.abs(value) < 1e4 ? Number(value.toPrecision(4)) : countText(value)} ${unit}`.trim();
 }
 
 /** The bins of a chart's row, which come as steps. */

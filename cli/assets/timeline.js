@@ -7,6 +7,7 @@ const LABEL_COLOURS = {
 const AXIS_WIDTH = 76;
 const PIXELS_PER_POINT = 4;
 const FEWEST_BINS_SHOWN = 8;
+const MOST_TRACKS_IN_FULL = 12;
 
 function grouped(rows, key) {
   const groups = new Map();
@@ -21,9 +22,12 @@ function bandTrack(band) {
     if (last?.label === label && last.to === bin) last.to += 1;
     else pieces.push({ label, from: bin, to: bin + 1 });
   });
-  const labels = [...new Set(pieces.map((piece) => piece.label))];
+  const lengths = d3.rollup(pieces, (own) => d3.sum(own, (piece) => piece.to - piece.from), (piece) => piece.label);
+  // The longest get a colour each, in the order in which they appear. The rest share one.
+  const longest = d3.sort(lengths.keys(), (label) => -lengths.get(label)).slice(0, PALETTE.length - 1);
+  const labels = [...lengths.keys()].filter((label) => longest.includes(label));
   const isOwnName = (label) => band.band === "Phases" || !Object.hasOwn(LABEL_COLOURS, label);
-  const colours = new Map(labels.map((label, at) => [label, isOwnName(label) ? PALETTE[at % PALETTE.length] : LABEL_COLOURS[label]]));
+  const colours = new Map([...lengths.keys()].map((label) => [label, isOwnName(label) ? (PALETTE[labels.indexOf(label)] ?? GREY) : LABEL_COLOURS[label]]));
   const draw = ({ ctx, bbox, valToPos }) => {
     const ratio = devicePixelRatio;
     ctx.save();
@@ -43,7 +47,7 @@ function bandTrack(band) {
   return {
     title: band.band,
     height: 22,
-    keys: labels.slice(0, 8).map((label) => [colours.get(label), label]),
+    keys: [...labels.map((label) => [colours.get(label), label]), ...(lengths.size > labels.length ? [[GREY, "others"]] : [])],
     values: () => [],
     options: { series: [{}], hooks: { draw: [draw] }, scales: { y: { range: [0, 1] } } },
     at: (bin) => pieces.filter((piece) => piece.from <= bin && bin < piece.to).map(({ label }) => [colours.get(label), label]),
@@ -126,7 +130,7 @@ class Timeline {
     this.drawn = [ruler, ...this.tracks];
     this.plots = this.drawn.map((track) => {
       const keys = track.keys.map(([colour, label]) => element("span", {}, swatch(colour), label));
-      const holder = element("div", { className: track.isRuler ? "ruler" : "track" }, !track.isRuler && element("div", { className: "keys" }, element("b", {}, track.title), keys));
+      const holder = element("div", { className: track.isRuler ? "ruler" : "track" }, !track.isRuler && element("div", { className: "keys" }, element("b", { title: track.title }, track.title), keys));
       this.frame.append(holder);
       const plot = new uPlot(this.options(track, width), this.points(track, this.bins), holder);
       this.listen(plot, track);
@@ -271,5 +275,7 @@ function timelineCard(id) {
     button("Zoom out", () => timeline.zoom(2)),
     button("Reset", () => timeline.reset()),
   ];
-  return card("Timeline", tools, element("div", { className: "with-aside" }, timeline.frame, selection));
+  // The report's own tables must not be pushed far down.
+  const body = element("div", { className: tracks.length > MOST_TRACKS_IN_FULL ? "with-aside scrolls" : "with-aside" }, timeline.frame, selection);
+  return card("Timeline", tools, body);
 }

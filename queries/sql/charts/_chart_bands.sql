@@ -23,13 +23,14 @@ bins AS (
 )
 SELECT timeline, band, bin, label
 FROM (
-    SELECT *, dense_rank() OVER (PARTITION BY timeline, place ORDER BY band) AS rank
+    SELECT *, dense_rank() OVER (PARTITION BY timeline, place ORDER BY band_bins DESC, band) AS rank
     FROM (
-        SELECT timeline, place, band, b['bin'] AS bin, first_value(label ORDER BY place = 2 AND label = 'slow' DESC, b['covered'] DESC, label) AS label
+        SELECT timeline, place, band, b['bin'] AS bin, count(*) OVER (PARTITION BY timeline, place, band) AS band_bins,
+            first_value(label ORDER BY place = 2 AND label = 'slow' DESC, b['covered'] DESC, label) AS label
         FROM bins
         WHERE b['bin'] BETWEEN 0 AND last_bin
         GROUP BY timeline, place, band, b['bin']
     )
 )
-WHERE rank <= 8
+WHERE rank <= CASE place WHEN 2 THEN 3 ELSE 8 END
 ORDER BY timeline, place, band, bin;

@@ -1,7 +1,7 @@
 -- The lines of the timeline's panels, bin by bin. A panel has its eight fullest lines, and there are twelve panels of counters at most.
 CREATE MATERIALIZED VIEW _chart_series AS
 WITH series AS (
-    SELECT p.timeline, place, panel, unit, shape, series, a.width, a.dur, count(*) AS parts, step_bins(p.ts - a.ts, p.dur, value, a.width) AS bins
+    SELECT p.timeline, place, panel, unit, shape, series, a.width, a.dur, count(*) AS parts, sum(abs(value) * p.dur) AS area, step_bins(p.ts - a.ts, p.dur, value, a.width) AS bins
     FROM _chart_axes a
     JOIN _chart_parts p ON p.timeline = a.timeline
     GROUP BY p.timeline, place, panel, unit, shape, series, a.width, a.dur
@@ -9,7 +9,7 @@ WITH series AS (
 ranked AS (
     SELECT *, dense_rank() OVER (PARTITION BY timeline, place ORDER BY panel_parts DESC, panel, unit) AS panel_rank
     FROM (
-        SELECT *, row_number() OVER (PARTITION BY timeline, place, panel, unit ORDER BY parts DESC, series) AS series_rank,
+        SELECT *, row_number() OVER (PARTITION BY timeline, place, panel, unit ORDER BY area DESC, series) AS series_rank,
             count(*) OVER (PARTITION BY timeline, place, panel, unit) AS lines, max(parts) OVER (PARTITION BY timeline, place, panel, unit) AS panel_parts
         FROM series
         WHERE cardinality(bins) > 0

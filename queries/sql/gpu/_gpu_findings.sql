@@ -39,7 +39,7 @@ SELECT v.timeline,
             || CASE WHEN v.measured OR v.device = 'media' THEN '' ELSE 'at most ' END || percent_text(v.percent) || ' of ' || duration_text(v.elapsed_ns)
             || CASE WHEN v.bound = 'gpu' THEN CASE WHEN d.has_kernels THEN ', mostly ' || main.words ELSE '' END
                 ELSE ', and idle mostly ' || idle.words END || '.'
-            || coalesce(' With no idle time it would run ' || CASE WHEN v.measured THEN '' ELSE 'about ' END || number_text(round(v.max_speedup, 2)) || ' times as fast.', ''),
+            || coalesce(' With no idle time it would run ' || CASE WHEN v.measured THEN '' ELSE 'about ' END || number_text(nullif(round(v.max_speedup, 2), 1)) || ' times as fast.', ''),
         CASE WHEN v.device = 'media' THEN 'Nothing recorded the GPU itself, so the time in the media library''s waits stands in for its busy time.'
             WHEN NOT v.measured THEN 'The driver did not record when work starts, so its busy time is all the time that work was outstanding.' END,
         'By phase: ' || p.words || '.',

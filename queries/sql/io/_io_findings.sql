@@ -17,7 +17,8 @@ SELECT d.timeline,
         coalesce(
             n.names || CASE v.bound WHEN 'io' THEN ' is I/O-bound' WHEN 'compute' THEN ' is compute-bound' ELSE ' is held back by both I/O and compute' END
                 || ': it has ' || duration_text(v.io_ns) || ' of I/O alone, ' || duration_text(v.compute_ns) || ' of compute alone and '
-                || duration_text(v.overlap_ns) || ' of both. With perfect overlap it would run ' || number_text(round(v.max_speedup, 2)) || ' times as fast.',
+                || duration_text(v.overlap_ns) || ' of both.'
+                || coalesce(' With perfect overlap it would run ' || number_text(nullif(round(v.max_speedup, 2), 1)) || ' times as fast.', ''),
             'There is no verdict on I/O against compute: nothing shows when the workload was on a CPU.'),
         'By phase: ' || p.words || '.',
         'Device ' || d.device || CASE WHEN d.percent >= 80 THEN ' is saturated: it is' ELSE ' has the most load: it is' END

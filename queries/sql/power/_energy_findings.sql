@@ -10,13 +10,17 @@ WITH phases AS (
 )
 SELECT s.timeline,
     [
-        'The ' || s.domain || coalesce(' (' || nullif(s.scope, '') || ')', '') || ' uses ' || number_text(s.joules) || ' J in '
+        CASE WHEN s.domain = 'rail' AND r.rails > 1
+            THEN 'The ' || r.rails || ' power rails use ' || number_text(r.joules) || ' J together. ' || coalesce(nullif(s.scope, ''), s.name) || ' uses the most, '
+            ELSE 'The ' || s.domain || coalesce(' (' || nullif(s.scope, '') || ')', '') || ' uses '
+        END || number_text(s.joules) || ' J in '
             || duration_text(s.elapsed_ns) || ': ' || number_text(s.mean_watts) || ' W on average.',
-        'Of the phases long enough to tell, ' || short_name(p.name) || ' uses the most: ' || number_text(p.joules) || ' J, at ' || number_text(p.mean_watts) || ' W.',
+        'Of the phases long enough to tell, ' || short_name(p.name) || ' uses the most' || CASE s.domain WHEN 'rail' THEN ' of that rail' ELSE '' END || ': ' || number_text(p.joules) || ' J, at ' || number_text(p.mean_watts) || ' W.',
         'The sensor is read too seldom, or averages too long, to give a figure for ' || nullif(p.short, '') || '.',
         CASE WHEN p.timeline IS NULL AND t.timeline IS NOT NULL THEN 'No power reading falls in any task. If its log is in local time, import it with --zone.' END
     ] AS findings,
     [CAST(NULL AS VARCHAR)] AS advice
 FROM _main_sensors s
+LEFT JOIN (SELECT timeline, count(*) AS rails, sum(joules) AS joules FROM energy WHERE domain = 'rail' GROUP BY timeline) r ON r.timeline = s.timeline
 LEFT JOIN phases p ON p.timeline = s.timeline
 LEFT JOIN (SELECT DISTINCT timeline FROM _phases) t ON t.timeline = s.timeline;
