@@ -1,7 +1,7 @@
 // Findings, sortable tables and histograms.
 
 const FIRST_ROWS = 15;
-const NAME_COLUMNS = ["function", "name", "stack", "code", "file", "task", "value", "inlined"];
+const NAME_COLUMNS = ["function", "name", "stack", "code", "file", "task", "value", "inlined", "domain"];
 
 function notesOf(page, timeline, kind) {
   return page.notes.filter((note) => note.kind === kind && (note.timeline === null || note.timeline === timeline));

@@ -124,6 +124,12 @@ fn show_own(path: &Path, runs: &Runs, scope: Scope, presentation: &Presentation<
             rows,
         });
     }
+    if sections.is_empty() {
+        return Err(Error::Usage(format!(
+            "{}: it has no query; a `--` comment runs to the next line feed",
+            path.display()
+        )));
+    }
     let (answer, wraps) = (Answer { notes: Vec::new(), sections, more: Vec::new() }, out.is_terminal);
     match presentation.format {
         ReportFormat::Html => html::write_tables(&mut out, &name, answer, runs, presentation.rows(Some(html::ROWS)))?,

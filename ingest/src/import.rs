@@ -188,7 +188,9 @@ impl Importer<'_> {
         sink.flush()?;
         let fingerprint = input.finish(&mut sink.diagnostics)?;
         match sink.diagnostics.damage() {
-            Some(damage) if !sink.writer.has_timed_rows() => return Err(Fault::NothingWhole(damage)),
+            Some(damage) if !sink.writer.has_timed_rows() && sink.span.is_none() => {
+                return Err(Fault::NothingWhole(damage));
+            }
             Some(damage) if options.strict => return Err(Fault::Strict(damage)),
             _ => {}
         }

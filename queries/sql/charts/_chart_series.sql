@@ -1,4 +1,4 @@
--- The lines of the timeline's panels, bin by bin. A panel has its eight fullest lines, and there are twelve panels of counters at most.
+-- The lines of the timeline's panels, bin by bin. A panel has its eight largest lines, and there are twelve panels of counters at most.
 CREATE MATERIALIZED VIEW _chart_series AS
 WITH series AS (
     SELECT p.timeline, place, panel, unit, shape, series, a.width, a.dur, count(*) AS parts, sum(abs(value) * p.dur) AS area, step_bins(p.ts - a.ts, p.dur, value, a.width) AS bins

@@ -1,9 +1,8 @@
 -- Each function with its callees: the samples that have it anywhere on their stack, once each.
 CREATE MATERIALIZED VIEW hotspots_total AS
 WITH by_id AS (
-    SELECT source, function_id, sum(samples) AS samples, sum(dur) AS dur, sum(weight) AS weight
-    FROM (SELECT source, unnest(function_ids(locations)) AS function_id, samples, dur, weight FROM _weighted_stacks)
-    GROUP BY source, function_id
+    SELECT source, t['function_id'] AS function_id, t['samples'] AS samples, nullif(t['dur'], 0) AS dur, t['weight'] AS weight
+    FROM (SELECT source, unnest(function_totals(locations, weight, samples, dur)) AS t FROM _weighted_stacks GROUP BY source)
 ),
 by_name AS (
     SELECT f.timeline, f.function, f.module, sum(samples) AS samples, sum(dur) AS total_ns, sum(weight) AS weight

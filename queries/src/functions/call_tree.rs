@@ -11,9 +11,8 @@ use datafusion::common::{Result, ScalarValue};
 use datafusion::logical_expr::{Accumulator, AggregateUDF, Volatility, create_udaf};
 use tracelake_schema::Kind;
 
-use super::integers;
 use super::lists::{self, ListsBuilder};
-use super::stacks::functions_on;
+use super::stacks::{Sums, add, functions_on, sums_at};
 
 const STATE: [&str; 4] = ["depth", "weight", "samples", "dur"];
 const NODE: [&str; 9] =
@@ -31,13 +30,6 @@ pub(super) fn function() -> AggregateUDF {
         Arc::new(|_| Ok(Box::new(Stacks::default()))),
         state,
     )
-}
-
-/// Weight, samples and time.
-type Sums = [i64; 3];
-
-fn add(to: &mut Sums, more: Sums) {
-    to.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.saturating_add(more));
 }
 
 /// The tree is built last, from the top, so that no branch under the floor is ever followed.
@@ -92,9 +84,7 @@ impl Stacks {
 impl Accumulator for Stacks {
     fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
         self.note_min_percent(&values[4]);
-        let columns = [1, 2, 3].map(|at| integers(&values[at]));
-        for row in 0..values[0].len() {
-            let sums = columns.map(|column| if column.is_valid(row) { column.value(row) } else { 0 });
+        for (row, sums) in sums_at(&values[1..]).enumerate() {
             self.push(functions_on(&values[0], row).rev().map(|function| function as u32), sums);
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 mod call_tree;
 mod figures;
+mod function_totals;
 mod lists;
 mod nesting;
 mod span_aggregates;
@@ -31,7 +32,7 @@ pub(crate) fn register(context: &SessionContext) {
         .for_each(|function| context.register_udf(function));
     span_aggregates::all()
         .into_iter()
-        .chain([call_tree::function(), step_bins::function()])
+        .chain([call_tree::function(), function_totals::function(), step_bins::function()])
         .for_each(|function| context.register_udaf(function));
     nesting::all().into_iter().for_each(|function| context.register_udwf(function));
 }

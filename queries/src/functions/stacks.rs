@@ -11,6 +11,20 @@ use tracelake_schema::tables::FUNCTION_SHIFT;
 
 use super::{integers, scalar};
 
+/// A stack's weight, samples and time.
+pub(super) type Sums = [i64; 3];
+
+#[inline]
+pub(super) fn add(to: &mut Sums, more: Sums) {
+    to.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.saturating_add(more));
+}
+
+/// Those of each row, from the first three columns.
+pub(super) fn sums_at(columns: &[ArrayRef]) -> impl Iterator<Item = Sums> {
+    let columns = [0, 1, 2].map(|at| integers(&columns[at]));
+    (0..columns[0].len()).map(move |row| columns.map(|column| if column.is_valid(row) { column.value(row) } else { 0 }))
+}
+
 /// Innermost first.
 pub(super) fn functions_on(stacks: &ArrayRef, row: usize) -> impl DoubleEndedIterator<Item = i64> + Clone + '_ {
     let stacks = stacks.as_list::<i32>();

@@ -25,7 +25,13 @@ pub(super) fn all() -> Vec<ScalarUDF> {
     };
     let of_text = |name, write: fn(&str) -> String| {
         scalar(name, vec![DataType::Utf8View], DataType::Utf8View, move |texts| {
-            Ok(Arc::new(texts[0].as_string_view().iter().map(|text| text.map(write)).collect::<StringViewArray>()))
+            let texts = texts[0].as_string_view();
+            // As with the event of a million samples: all alike, and nothing to change.
+            let is_uniform = texts.null_count() == 0 && texts.views().windows(2).all(|pair| pair[0] == pair[1]);
+            if is_uniform && texts.iter().flatten().next().is_some_and(|text| write(text) == text) {
+                return Ok(Arc::new(texts.clone()));
+            }
+            Ok(Arc::new(texts.iter().map(|text| text.map(write)).collect::<StringViewArray>()))
         })
     };
     let of_bucket = |name, edge: usize| {
