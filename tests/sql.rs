@@ -24,7 +24,7 @@ fn a_query_cannot_change_the_result() {
         "COPY tasks TO 'result/tasks/more.parquet'",
         "EXPLAIN ANALYZE COPY tasks TO 'result/tasks/more.parquet'",
         "DROP TABLE tasks",
-        "CREATE OR REPLACE VIEW hotspots AS SELECT 1",
+        "CREATE OR REPLACE VIEW tasks AS SELECT 1",
         "SET datafusion.runtime.temp_directory = 'result/tasks'",
     ] {
         assert_eq!(lake.query(statement, "csv").code, Some(1), "{statement}");
@@ -86,4 +86,40 @@ fn a_query_that_is_too_deep_or_too_long_is_refused() {
     lake.refuses("sql -r result -f deep.sql", 1, "RecursionLimitExceeded");
     lake.write("long.sql", " ".repeat(3 << 20));
     lake.refuses("sql -r result -f long.sql", 1, "past the limit of 1024 KiB");
+}
+
+#[test]
+fn a_script_may_take_the_name_of_a_built_in_view() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    let before = lake.sql("SELECT * FROM task_totals");
+    assert_eq!(
+        lake.sql("CREATE VIEW runs AS SELECT 7; CREATE TABLE battery AS VALUES (8); SELECT * FROM runs, battery"),
+        "7, 8"
+    );
+    assert_eq!(lake.sql("CREATE VIEW _phases AS SELECT 1; SELECT * FROM task_totals"), before);
+}
+
+#[test]
+fn a_window_over_partitions_of_any_size_agrees_with_a_grouping() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    // Many partitions of one row, and some of several batches.
+    let rows = "(SELECT value, nullif(60000 / value, 2) AS key FROM generate_series(1, 60000))";
+    let query = format!(
+        "SELECT count(*), count(*) FILTER (WHERE w.total <> g.total) FROM (SELECT key, sum(value) OVER (PARTITION BY key) AS total FROM {rows}) w
+        JOIN (SELECT key, sum(value) AS total FROM {rows} GROUP BY key) g ON w.key IS NOT DISTINCT FROM g.key"
+    );
+    assert_eq!(lake.sql(&query), "60000, 0");
+}
+
+#[test]
+fn past_the_memory_limit_a_sort_spills_and_a_join_is_refused() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    let rows =
+        "(SELECT value * 7919 % 3000017 AS key, repeat('x', 100) || value AS text FROM generate_series(1, 3000016))";
+    let sorted = format!(
+        "SELECT count(text), max(abs(key - place)) FROM (SELECT *, CAST(row_number() OVER (ORDER BY key) AS BIGINT) AS place FROM {rows})"
+    );
+    assert_eq!(lake.sql_on("-r result --memory 400M", &sorted), "3000016, 0");
+    lake.write("join.sql", format!("SELECT count(*) FROM {rows} a JOIN {rows} b USING (text)"));
+    lake.refuses("sql -r result --memory 100M -f join.sql", 1, "more memory than --memory allows");
 }

@@ -1,6 +1,6 @@
 //! Linking clocks, and counting once what two sources recorded.
 
-use crate::support::text::{chrome, event, interval};
+use crate::support::text::{block, chrome, event, interval};
 use crate::support::{Lake, assert_says, content};
 
 const PHASES: [&str; 3] =
@@ -110,4 +110,22 @@ fn what_two_sources_recorded_counts_once() {
     let lake = Lake::of("@lab/hotspots/fp.perf.data.zst");
     lake.add("copy.data", content("lab/hotspots/fp.perf.data.zst"), "");
     assert_eq!(lake.number("SELECT sum(samples) FROM hotspots"), 2228);
+}
+
+#[test]
+fn a_request_that_two_tracers_stamp_in_turn_counts_once() {
+    let (lake, stages) = (Lake::new(), [(0, "rq_issue"), (300, "rq_complete")]);
+    for (name, delay) in [("first", 0), ("second", 20)] {
+        let request = |number: i64| {
+            let line =
+                |(after, stage)| block(number * 1000 + after + delay, 7, stage, &format!("8,0 W {} 8", number * 8));
+            stages.map(line).concat()
+        };
+        let (before, after) = (event(100, 0, 7, "tick: n=1"), event(9000, 0, 7, "tick: n=2"));
+        lake.add(name, before + &(1..=5).map(request).collect::<String>() + &after, "--clock mono_raw --host a");
+    }
+    assert_eq!(
+        lake.sql("SELECT (SELECT count(*) FROM io_requests) AS recorded, count(*) FROM once.io_requests"),
+        "10, 5"
+    );
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 use datafusion::catalog::{
@@ -23,7 +23,10 @@ pub(crate) fn register(context: &SessionContext, catalog: &Arc<Catalog>, across:
     let schemas = MemoryCatalogProvider::new();
     for schema in SCHEMAS {
         let (catalog, across, temporary) = (catalog.clone(), across.clone(), MemorySchemaProvider::new());
-        schemas.register_schema(schema, Arc::new(Namespace { catalog, across, schema, temporary }))?;
+        schemas.register_schema(
+            schema,
+            Arc::new(Namespace { catalog, across, schema, temporary, hidden: Mutex::default() }),
+        )?;
     }
     context.register_catalog("datafusion", Arc::new(schemas));
     Ok(())
@@ -35,6 +38,8 @@ struct Namespace {
     schema: &'static str,
     /// What the user's script has created. It lasts as long as the session.
     temporary: MemorySchemaProvider,
+    /// The views whose names the script has taken for itself.
+    hidden: Mutex<BTreeSet<String>>,
 }
 
 impl fmt::Debug for Namespace {
@@ -44,6 +49,10 @@ impl fmt::Debug for Namespace {
 }
 
 impl Namespace {
+    fn hidden(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.hidden.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn own_names(&self) -> BTreeSet<&str> {
         let views = views::all().filter(views::View::is_public).map(|view| view.name).chain(["events", "settings"]);
         match self.schema {
@@ -63,8 +72,9 @@ impl SchemaProvider for Namespace {
     }
 
     async fn table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
+        let is_hidden = self.hidden().contains(name);
         match &self.across {
-            _ if self.temporary.table_exist(name) => self.temporary.table(name).await,
+            _ if is_hidden || self.temporary.table_exist(name) => self.temporary.table(name).await,
             Some(across) => across.placeholder(self.schema, name).await,
             None => self.catalog.resolve(self.schema, name).await?.map(|relation| relation.provider()).transpose(),
         }
@@ -86,13 +96,16 @@ impl SchemaProvider for Namespace {
     }
 
     fn deregister_table(&self, name: &str) -> Result<Option<Arc<dyn TableProvider>>> {
-        if self.table_exist(name) && !self.temporary.table_exist(name) {
+        if self.schema == "public" && views::find(name).is_some() {
+            self.hidden().insert(name.to_owned());
+        } else if self.table_exist(name) && !self.temporary.table_exist(name) {
             return plan_err!("{name} is part of the result, which a query cannot change");
         }
         self.temporary.deregister_table(name)
     }
 
     fn table_exist(&self, name: &str) -> bool {
-        views::find(name).is_some() || self.own_names().contains(name) || self.temporary.table_exist(name)
+        let is_built_in = views::find(name).is_some() || self.own_names().contains(name);
+        is_built_in && !self.hidden().contains(name) || self.temporary.table_exist(name)
     }
 }

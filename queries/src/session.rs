@@ -7,11 +7,11 @@ use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::compute::concat_batches;
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::Session as Planning;
-use datafusion::common::plan_datafusion_err;
+use datafusion::common::{TableReference, plan_datafusion_err};
 use datafusion::execution::context::QueryPlanner;
 use datafusion::execution::runtime_env::RuntimeEnv;
 use datafusion::execution::{SendableRecordBatchStream, SessionStateBuilder};
-use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, ident};
+use datafusion::logical_expr::{DdlStatement, LogicalPlan, LogicalPlanBuilder, ident};
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_planner::{DefaultPhysicalPlanner, PhysicalPlanner};
 use datafusion::prelude::{SQLOptions, SessionConfig, SessionContext};
@@ -64,6 +64,15 @@ pub(crate) fn planner(runs: &Runs) -> Arc<dyn QueryPlanner + Send + Sync> {
         #[cfg(feature = "cluster")]
         Some(url) => Arc::new(crate::cluster::ToCluster::new(url)),
         _ => Arc::new(Here),
+    }
+}
+
+fn created_name(plan: &LogicalPlan) -> Option<&TableReference> {
+    match plan {
+        LogicalPlan::Ddl(DdlStatement::CreateView(view)) => Some(&view.name),
+        LogicalPlan::Ddl(DdlStatement::CreateMemoryTable(table)) => Some(&table.name),
+        LogicalPlan::Ddl(DdlStatement::CreateExternalTable(table)) => Some(&table.name),
+        _ => None,
     }
 }
 
@@ -158,6 +167,10 @@ impl Session {
         };
         let options = SQLOptions::new().with_allow_dml(false).with_allow_statements(false);
         options.verify_plan(&plan).map_err(|_| Error::ReadOnly)?;
+        // A script may take the name of a built-in view, so that no new one ever breaks it.
+        if let Some(name) = created_name(&plan).filter(|name| crate::views::find(name.table()).is_some()) {
+            context.deregister_table(name.clone())?;
+        }
         let rows = context.execute_logical_plan(plan).await?.execute_stream().await?;
         Ok(Some(rows).filter(|rows| !rows.schema().fields().is_empty()))
     }
