@@ -66,6 +66,11 @@ def function_counts(recording: Path, result: Path) -> str:
     )
 
 
+def total_period(report: str, result: Path) -> str:
+    total = re.search(r"Event count \(approx.\): (\d+)", report)
+    return expect("the total period", values(result, "SELECT sum(period) FROM hotspots"), [total and int(total[1])])
+
+
 def leading_totals(report: str, result: Path) -> str:
     """The share with callees of perf's leading functions that have a plain name, which it prints to 0.01."""
     ours = {

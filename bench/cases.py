@@ -1,6 +1,5 @@
 """What is measured, against what, and the ratio aimed at."""
 
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -53,8 +52,7 @@ def perf_again() -> Case:
     source = inputs.perf_stacks()
 
     def check(_: Measured, theirs: Measured) -> str:
-        total = re.search(r"Event count \(approx.\): (\d+)", theirs.stdout)
-        return expect("the total period", values(RESULT, "SELECT sum(period) FROM hotspots"), [total and int(total[1])])
+        return answers.total_period(theirs.stdout, RESULT)
 
     return Case("perf report", 20, again(source, "report", "hotspots"), perf_flat().theirs, check)
 
@@ -157,17 +155,15 @@ def perfetto() -> Case:
     return Case("Perfetto, wasm build", 6, imported(source), theirs, check)
 
 
-def small_capture() -> Case:
-    source, symfs = SCRATCH / "perf.data", inputs.ROOT / "fixtures/lab/symfs"
-    inputs.shell('zstd -dc "$1" >"$2"', inputs.ROOT / "fixtures/lab/hotspots/fp.perf.data.zst", source)
+def small_capture(source: Path, symfs: Path | None = None) -> Case:
     ours = imported(source, "hotspots")
-    ours.commands = [[*ours.commands[0], "--search-dir", symfs], ours.commands[1]]
+    ours.commands = [[*ours.commands[0], *([f"--search-dir={symfs}"] if symfs else [])], ours.commands[1]]
 
     def check(_: Measured, theirs: Measured) -> str:
-        leader = next(line for line in theirs.stdout.splitlines() if "[.]" in line).split()[-1]
-        return expect("the top function", values(RESULT, "SELECT function FROM hotspots LIMIT 1"), [leader])
+        return answers.total_period(theirs.stdout, RESULT)
 
-    return Case("perf report", 1, ours, Work([[*PERF_REPORT, source, "--no-children", "--symfs", symfs]]), check)
+    theirs = Work([[*PERF_REPORT, source, "--no-children", *([f"--symfs={symfs}"] if symfs else [])]])
+    return Case("perf report", 1, ours, theirs, check)
 
 
 def beside_polars(source: Path, dates: bool, ours: str, theirs: str) -> Case:
@@ -241,7 +237,8 @@ CASES: dict[str, Callable[[], Case]] = {
     "pytorch": pytorch,
     "gpu-hotspots": gpu_hotspots,
     "perfetto": perfetto,
-    "small-capture": small_capture,
+    "small-local": lambda: small_capture(inputs.small_recordings()[0]),
+    "small-copied": lambda: small_capture(inputs.fixture("hotspots/fp.perf.data"), inputs.SYMFS),
     "interval-csv": interval_csv,
     "counter-csv": counter_csv,
     "timed-report": timed_report,

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import enlarge
@@ -13,6 +14,7 @@ import enlarge
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 WORK = Path(os.environ["TRACELAKE_BENCH"])
+SYMFS = ROOT / "fixtures/lab/symfs"
 ANDROID_COPIES = 56
 
 
@@ -21,9 +23,9 @@ def kept(name: str, make: Callable[[Path], object]) -> Path:
     if not path.exists():
         print(f"making {name}", file=sys.stderr)
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{path.name}.part")
-        make(partial)
-        partial.rename(path)
+        unfinished = path.with_name(f"{path.name}.part")
+        make(unfinished)
+        unfinished.rename(path)
     return path
 
 
@@ -170,3 +172,23 @@ def perf_script() -> Path:
 def trace_dat() -> Path:
     script = 'trace-cmd convert --file-version 6 --compression none -i "$1" -o "$2" >/dev/null'
     return kept("big.dat", lambda out: shell(script, SHARED / "bench/big-v7-zstd.dat", out))
+
+
+def small_recordings() -> list[Path]:
+    """Programs of this machine, for under a second each, with the kernel's frames."""
+    commands = {
+        "pipe": "seq 3000000 | sort -n | gzip",
+        "python": "python3 -c 'import json; [json.loads(json.dumps(list(range(9999)))) for _ in range(400)]'",
+        "files": "find /usr -type f | head -n 5000 | xargs -d '\\n' head -qc 99999 | sha256sum",
+    }
+    script = 'perf record -q -N -e cpu-clock -F 1000 -g -o "$1" -- sh -c "$2" >/dev/null'
+    return [kept(f"{name}.perf.data", partial(shell_into, script, command)) for name, command in commands.items()]
+
+
+def shell_into(script: str, argument: Path | str, out: Path) -> None:
+    shell(script, out, argument)
+
+
+def fixture(name: str) -> Path:
+    source = ROOT / f"fixtures/lab/{name}.zst"
+    return kept(name.replace("/", "-"), partial(shell_into, 'zstd -dc "$2" >"$1"', source))

@@ -1,5 +1,7 @@
 """The cases on a thousand runs."""
 
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import inputs
@@ -8,35 +10,39 @@ from cases import PERF_REPORT, Case, python
 from measure import SCRATCH, Measured, Work, once
 
 LAKE = SCRATCH / "lake"
-SYMFS = inputs.ROOT / "fixtures/lab/symfs"
-CAPTURES = ["hotspots/fp.perf.data", "io-bound/trace.dat", "hotspots/dwarf.perf.data", "power/trace.dat"]
-CAPTURES += ["callers/perf.data"]
+TRACES = ["io-bound/trace.dat", "power/trace.dat"]
+PROFILES = ["hotspots/fp.perf.data", "hotspots/dwarf.perf.data", "callers/perf.data"]
 
 
-def runs() -> Path:
+def runs(is_local: bool) -> Path:
+    """Two fifths are kernel traces. The rest are profiles: of this machine, or copied from another with their binaries."""
+
     def make(out: Path) -> None:
+        profiles = inputs.small_recordings() if is_local else map(inputs.fixture, PROFILES)
+        captures = [*map(inputs.fixture, TRACES), *profiles]
         for number in range(1000):
-            capture, run = CAPTURES[number % len(CAPTURES)], out / f"kind={number % len(CAPTURES)}" / str(number)
+            capture, run = captures[number % len(captures)], out / f"kind={number % len(captures)}" / str(number)
             run.mkdir(parents=True, exist_ok=True)
-            name = "perf.data" if capture.endswith("perf.data") else "trace.dat"
-            inputs.shell('zstd -dc "$1" >"$2"', inputs.ROOT / f"fixtures/lab/{capture}.zst", run / name)
+            shutil.copyfile(capture, run / capture.name)
 
-    return inputs.kept("runs", make)
-
-
-def batch(lake: Path, afresh: bool = True) -> Work:
-    return Work([[TRACELAKE, "batch", "-q", runs(), "-r", lake, "--search-dir", SYMFS]], lake if afresh else None)
+    return inputs.kept("runs-local" if is_local else "runs-copied", make)
 
 
-def first_batch() -> Case:
-    perf = " ".join(PERF_REPORT)
-    one = f'case $0 in *.dat) trace-cmd report -i "$0" ;; *) {perf} "$0" --no-children --symfs {SYMFS} ;; esac'
-    loop = Work([["bash", "-c", 'find "$0" -type f | xargs -P "$(nproc)" -n 1 sh -c "$1"', runs(), one]], None, False)
+def batch(lake: Path, is_local: bool = True, afresh: bool = True) -> Work:
+    symbols = [] if is_local else ["--search-dir", str(inputs.SYMFS)]
+    return Work([[TRACELAKE, "batch", "-q", runs(is_local), "-r", lake, *symbols]], lake if afresh else None)
+
+
+def first_batch(is_local: bool) -> Case:
+    perf = f'{" ".join(PERF_REPORT)} "$0" --no-children' + f" --symfs {inputs.SYMFS}" * (not is_local)
+    one = f'case $0 in *.dat) trace-cmd report -i "$0" ;; *) {perf} ;; esac'
+    loop = 'find "$0" -type f | xargs -P "$(nproc)" -n 1 sh -c "$1"'
 
     def check(*_: Measured) -> str:
         return expect("the number of runs", values(LAKE, "SELECT count(*) FROM runs"), [1000])
 
-    return Case("perf report and trace-cmd report, on each core", 10, batch(LAKE), loop, check)
+    theirs = Work([["bash", "-c", loop, runs(is_local), one]], keeps_stdout=False)
+    return Case("perf report and trace-cmd report, on each core", 10, batch(LAKE, is_local), theirs, check)
 
 
 def second_batch() -> Case:
@@ -59,4 +65,9 @@ print(*(period for _, period in duckdb.sql(sys.argv[2]).fetchall()))"""
     return Case("DuckDB", 1, ours, python(script, LAKE, query), check)
 
 
-CASES = {"batch": first_batch, "batch-again": second_batch, "runs-top": top_functions}
+CASES: dict[str, Callable[[], Case]] = {
+    "batch-local": lambda: first_batch(True),
+    "batch-copied": lambda: first_batch(False),
+    "batch-again": second_batch,
+    "runs-top": top_functions,
+}

@@ -34,7 +34,8 @@ const DELTA_COLUMNS: &[&str] = &[
 ];
 
 /// To set zstd up, here and in every reader, takes longer than to handle a chunk of fewer values.
-const MIN_COMPRESSED_VALUES: usize = 256;
+const MIN_COMPRESSED_NUMBERS: usize = 1024;
+const MIN_COMPRESSED_TEXTS: usize = 256;
 
 pub(crate) struct ParquetFile {
     path: PathBuf,
@@ -100,7 +101,11 @@ impl Encoder {
             let arrays = || batches.iter().map(|batch| batch.column(index));
             let values: usize = arrays().map(|array| array.len() - array.null_count()).sum();
             let is_stamp = ["source", "timeline"].contains(&field.name().as_str());
-            let is_compressed = !is_stamp && (values >= MIN_COMPRESSED_VALUES || field.data_type().is_nested());
+            let is_compressed = match field.data_type() {
+                DataType::List(_) => true,
+                DataType::Utf8 => values >= MIN_COMPRESSED_TEXTS,
+                _ => values >= MIN_COMPRESSED_NUMBERS && !is_stamp,
+            };
             let slot = &self.factories[index][usize::from(is_compressed)];
             let factory = match slot.get() {
                 Some(factory) => factory,

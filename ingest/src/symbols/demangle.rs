@@ -10,7 +10,7 @@ const MAX_BYTES: usize = 64 << 10;
 const MAX_DEPTH: u32 = 256;
 
 pub(crate) fn demangle(symbol: &[u8]) -> String {
-    let mangled = String::from_utf8_lossy(symbol);
+    let mangled = crate::chunks::text_of(symbol);
     // `@plt`, or a symbol version.
     let (name, suffix) = mangled.split_at(mangled.find('@').unwrap_or(mangled.len()));
     let mut out = Bounded(String::new());

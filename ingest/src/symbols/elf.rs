@@ -44,6 +44,13 @@ impl Elf {
         self.build_id().is_some_and(same)
     }
 
+    /// Whether what is read from it, however much, is little enough to keep for later runs.
+    pub fn is_small(&self) -> bool {
+        let debug_info =
+            || Some(self.file()?.section_by_name(".debug_info")?.compressed_file_range().ok()?.uncompressed_size);
+        self.bytes.len() <= 128 << 20 && debug_info().unwrap_or(0) <= 16 << 20
+    }
+
     /// A debug file keeps the headers of the sections that it lacks, so the content is what counts.
     pub fn has(&self, section: &str) -> bool {
         self.file().is_some_and(|file| {

@@ -1,7 +1,10 @@
 //! The kernel's symbols, from a copy of kallsyms.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::loaded::Loaded;
 use super::table::{Binding, SymbolTable};
 use super::{Finder, this_machine};
 use crate::chunks::whole_lines;
@@ -13,7 +16,7 @@ pub(super) struct Kernel {
     pub recorded_kallsyms: Option<String>,
     /// A symbol and its address in the recorded boot. Each boot loads the kernel somewhere else.
     pub landmark: OnceLock<(String, u64)>,
-    pub table: OnceLock<Option<SymbolTable>>,
+    pub table: OnceLock<Option<Arc<SymbolTable>>>,
 }
 
 struct Line<'a> {
@@ -47,12 +50,18 @@ pub(crate) fn kernel_address(kallsyms: &str, symbol: &str) -> Option<u64> {
 
 impl Kernel {
     pub fn symbols(&self, finder: &Finder<'_>) -> Option<&SymbolTable> {
-        self.table.get_or_init(|| self.load(finder)).as_ref()
+        self.table.get_or_init(|| self.load(finder)).as_deref()
     }
 
-    fn load(&self, finder: &Finder<'_>) -> Option<SymbolTable> {
-        let of_this_build = |text: &str| self.table_from(text, true);
-        let of_this_boot = |text: &str| self.table_from(text, false);
+    fn load(&self, finder: &Finder<'_>) -> Option<Arc<SymbolTable>> {
+        /// The hash of a kallsyms, the landmark, and whether symbols may move.
+        type Key = (u128, Option<(String, u64)>, bool);
+        static TABLES: Loaded<Key, Option<Arc<SymbolTable>>, 4> = Loaded::new();
+        let table = |text: &str, may_move| {
+            let key = (xxh3_128(text.as_bytes()), self.landmark.get().cloned(), may_move);
+            TABLES.get(key, || self.table_from(text, may_move).map(Arc::new))
+        };
+        let (of_this_build, of_this_boot) = (|text: &str| table(text, true), |text: &str| table(text, false));
         let cached = || {
             let paths = finder.under_build_id(self.build_id.as_deref()?, &["/kallsyms"]);
             paths

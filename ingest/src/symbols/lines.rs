@@ -1,19 +1,53 @@
 //! Source lines and inlined calls, from DWARF.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use addr2line::gimli::{Dwarf, DwarfSections, EndianSlice, RunTimeEndian};
 use foldhash::HashMap;
 use object::Object;
+use self_cell::self_cell;
 
 use super::SourceFrame;
 use super::blob::Blob;
 use super::demangle::demangle;
 use super::elf::Elf;
 
+type Sections = DwarfSections<Option<Blob>>;
+
 pub(super) struct DebugInfo {
-    sections: DwarfSections<Option<Blob>>,
+    sections: Arc<Sections>,
     endian: RunTimeEndian,
+    /// Readers that are not in use. To begin one takes milliseconds; but those of a large file would fill the memory.
+    idle: Option<Mutex<Vec<Parsed>>>,
+}
+
+self_cell!(
+    struct Parsed {
+        owner: Arc<Sections>,
+        #[not_covariant]
+        dependent: Lines,
+    }
+);
+
+/// For one thread. It keeps what it parses, so near addresses should share one.
+pub(super) struct Reader<'a> {
+    info: &'a DebugInfo,
+    parsed: Option<Parsed>,
+}
+
+impl Reader<'_> {
+    /// Innermost first.
+    pub fn at(&mut self, address: u64) -> Vec<SourceFrame> {
+        self.parsed.as_mut().map_or_else(Vec::new, |parsed| parsed.with_dependent_mut(|_, lines| lines.at(address)))
+    }
+}
+
+impl Drop for Reader<'_> {
+    fn drop(&mut self) {
+        if let Some(mut idle) = self.info.idle() {
+            idle.extend(self.parsed.take());
+        }
+    }
 }
 
 impl DebugInfo {
@@ -28,25 +62,33 @@ impl DebugInfo {
         } else {
             RunTimeEndian::Big
         };
-        DebugInfo { sections, endian }
+        DebugInfo { sections: Arc::new(sections), endian, idle: elf.is_small().then(Mutex::default) }
     }
 
-    /// A reader for one thread. It keeps what it parses, so near addresses should share one.
-    pub fn reader(&self) -> Option<Lines<'_>> {
-        let dwarf: Dwarf<_> =
-            self.sections.borrow(|section| EndianSlice::new(section.as_deref().unwrap_or_default(), self.endian));
-        Some(Lines { context: addr2line::Context::from_dwarf(dwarf).ok()?, names: HashMap::default() })
+    fn idle(&self) -> Option<MutexGuard<'_, Vec<Parsed>>> {
+        self.idle.as_ref()?.lock().ok()
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        let parse = || {
+            Parsed::try_new(self.sections.clone(), |sections| {
+                let dwarf: Dwarf<_> =
+                    sections.borrow(|section| EndianSlice::new(section.as_deref().unwrap_or_default(), self.endian));
+                addr2line::Context::from_dwarf(dwarf).map(|context| Lines { context, names: HashMap::default() })
+            })
+        };
+        let reused = self.idle().and_then(|mut idle| idle.pop());
+        Reader { info: self, parsed: reused.or_else(|| parse().ok()) }
     }
 }
 
-pub(super) struct Lines<'a> {
+struct Lines<'a> {
     context: addr2line::Context<EndianSlice<'a, RunTimeEndian>>,
     names: HashMap<&'a [u8], Arc<str>>,
 }
 
 impl Lines<'_> {
-    /// Innermost first.
-    pub fn at(&mut self, address: u64) -> Vec<SourceFrame> {
+    fn at(&mut self, address: u64) -> Vec<SourceFrame> {
         let mut found = Vec::new();
         let Ok(mut frames) = self.context.find_frames(address).skip_all_loads() else { return found };
         while let Ok(Some(frame)) = frames.next() {

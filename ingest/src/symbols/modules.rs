@@ -147,7 +147,7 @@ impl Module {
     /// Gives the source code at each offset, innermost first.
     pub fn lines<'a>(&'a self, finder: &Finder<'_>) -> impl FnMut(u64) -> Vec<SourceFrame> + 'a {
         let binary = self.binary(finder).and_then(Result::ok);
-        let mut lines = binary.and_then(|binary| binary.debug_info()?.reader());
+        let mut lines = binary.and_then(|binary| Some(binary.debug_info()?.reader()));
         move |offset| {
             lines
                 .as_mut()
