@@ -5,6 +5,7 @@
 mod align;
 mod clock;
 mod column;
+mod constant;
 mod encode;
 mod error;
 mod hosts;

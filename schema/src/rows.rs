@@ -31,9 +31,11 @@ impl Table {
     }
 }
 
-/// The schema of a stored file: `source`, `timeline`, then the table's own columns.
+pub(crate) const STAMPS: [&str; 2] = ["source", "timeline"];
+
+/// The schema of a stored file: the stamps, then the table's own columns.
 pub(crate) fn stored_schema(columns: &Columns) -> SchemaRef {
-    let stamps = ["source", "timeline"].map(|name| Field::new(name, Kind::Int.data_type(), false));
+    let stamps = STAMPS.map(|name| Field::new(name, Kind::Int.data_type(), false));
     let own = columns.iter().map(|(name, kind)| Field::new(name, kind.data_type(), true));
     Arc::new(Schema::new(stamps.into_iter().chain(own).collect::<Vec<_>>()))
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::encode::ParquetFile;
 use crate::error::At;
 use crate::manifest::MANIFEST;
-use crate::rewrite::{Stamp, conform, copy_rows};
+use crate::rewrite::{Stamp, copy_rows};
 use crate::rows::{Columns, Row, merge_columns};
 use crate::staging::{Staging, beside};
 use crate::tables::{SourceRow, Timeline};
@@ -96,7 +96,7 @@ impl Transaction {
     pub fn writer(&mut self) -> SourceWriter {
         self.has_strays |= std::mem::replace(&mut self.is_writing, true);
         let id = self.entries.iter().map(|entry| entry.source.id.saturating_add(1)).max().unwrap_or(0);
-        self.writer_with(Stamp { source: Some(id), ..Stamp::default() })
+        self.writer_with(Stamp { source: id, ..Stamp::default() })
     }
 
     fn writer_with(&mut self, stamp: Stamp) -> SourceWriter {
@@ -115,7 +115,7 @@ impl Transaction {
         let stamp = Stamp { shift_ns: base_ns.checked_neg().ok_or_else(overflow)?, ..writer.stamp };
         let (files, span) = writer.finish()?;
         source.span = span.or(source.span).map(|span| span.shifted(base_ns).ok_or_else(overflow)).transpose()?;
-        source.id = stamp.source.unwrap_or_default();
+        source.id = stamp.source;
         let same = |entry: &Entry| entry.source.path == source.path && entry.source.content_hash == source.content_hash;
         if let Some(index) = self.entries.iter().position(same) {
             let replaced = self.entries.remove(index);
@@ -206,7 +206,6 @@ impl Transaction {
             }
             let name = format!("{}-0.parquet", self.generation());
             let mut file = ParquetFile::create(&self.staging.next, table.name, name, &table.layout())?;
-            let mut batches = Vec::new();
             for source in &manifest.sources {
                 let mut rows = Rows::default();
                 if table.name == SourceRow::TABLE.name {
@@ -215,16 +214,8 @@ impl Transaction {
                     rows.push(timeline_row(source, &manifest.sources));
                 }
                 for (_, batch) in rows.take()? {
-                    batches.push(conform(
-                        &batch,
-                        table.name,
-                        &file.encoder.schema,
-                        Stamp { shift_ns: 0, ..wanted_stamp(source) },
-                    )?);
+                    file.append(file.encoder.encode(&[batch], Stamp { shift_ns: 0, ..wanted_stamp(source) })?)?;
                 }
-            }
-            if !batches.is_empty() {
-                file.append(file.encoder.encode(&batches)?)?;
             }
             manifest.files.push(file.close()?);
         }
@@ -237,7 +228,7 @@ fn is_vacant(path: &Path) -> bool {
 }
 
 fn wanted_stamp(source: &Source) -> Stamp {
-    Stamp { source: Some(source.id), timeline: source.placement.timeline, shift_ns: source.placement.shift_ns }
+    Stamp { source: source.id, timeline: source.placement.timeline, shift_ns: source.placement.shift_ns }
 }
 
 fn source_row<'a>(source: &'a Source, all: &'a [Source]) -> SourceRow<'a> {

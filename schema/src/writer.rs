@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use crate::encode::{ParquetFile, RowGroup};
 use crate::manifest::is_plain_name;
-use crate::rewrite::{Stamp, conform};
+use crate::rewrite::Stamp;
 use crate::rows::{Columns, Row, merge_columns};
 use crate::{DataFile, Error, Kind, Result, Rows, Span, tables};
 
@@ -138,11 +138,8 @@ impl SourceWriter {
             // Coverage may reach past the rows, and the span is about the rows.
             let timed = batches.iter().filter(|_| table != tables::Coverage::TABLE.name);
             let span = timed.filter_map(span_of).reduce(Span::hull);
-            let stamped: Result<Vec<_>> =
-                batches.iter().map(|batch| conform(batch, &table, &encoder.schema, stamp)).collect();
-            let encoded = stamped.and_then(|batches| encoder.encode(&batches));
             // The receiver is gone only if the import has failed already.
-            let _ = sender.send(encoded.map(|group| Encoded { group, span }));
+            let _ = sender.send(encoder.encode(&batches, stamp).map(|group| Encoded { group, span }));
         });
         self.encoding.push_back((index, receiver));
         self.append_encoded(rayon::current_num_threads())
@@ -167,7 +164,7 @@ impl SourceWriter {
     pub(crate) fn finish(mut self) -> Result<(Vec<DataFile>, Option<Span>)> {
         (0..self.parts.len()).try_for_each(|index| self.encode(index))?;
         self.append_encoded(0)?;
-        let source = self.stamp.source;
+        let source = Some(self.stamp.source);
         let files = self.parts.into_iter().map(|part| Ok(DataFile { source, ..part.file.close()? }));
         Ok((files.collect::<Result<_>>()?, self.span))
     }

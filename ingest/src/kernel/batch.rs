@@ -54,8 +54,8 @@ impl Batch {
             what = SleepEvent::read(event.name, event.fields).map_or(What::Seen, |event| What::Sleep(Box::new(event)));
         }
         self.names.on_cpu(&context, event.comm);
+        self.signals.push(Signal { context, what, gap_follows: false });
         table.push(event, &values);
-        self.signal(context, what);
         Ok(())
     }
 

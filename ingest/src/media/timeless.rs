@@ -4,7 +4,8 @@ use crate::chunks::text_of;
 use crate::error::Fault;
 
 pub(crate) fn refusal(head: &[u8]) -> Option<Fault> {
-    let text = text_of(head);
+    // Binary formats pass through here too, and are slow to read as text.
+    let text = text_of(&head[..memchr::memchr(0, head).unwrap_or(head.len())]);
     let first = text.lines().find(|line| !line.trim().is_empty())?.trim_end();
     let is_task = first.ends_with(": ENTER");
     let (what, remedy) = if first.starts_with("[INFO] __itt_") {
