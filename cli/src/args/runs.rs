@@ -29,7 +29,7 @@ pub struct BatchArgs {
     /// Write index.html, with every run's verdict
     #[arg(long)]
     pub index: bool,
-    /// The most runs at once [default: the number of cores]
+    /// The most runs at once [default: twice the number of cores]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Take on fewer runs at once than would need this much [default: half of what the machine or its cgroup has]

@@ -59,7 +59,7 @@ pub fn run(args: BatchArgs) -> Result<()> {
     }
     let budget = Budget::new(args.memory.or_else(|| Some(memory::available()? / 2)).unwrap_or(usize::MAX / 2));
     let batch = Batch { lake, options: args.reading.into(), reports: args.reports, budget };
-    let workers = args.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
+    let workers = args.jobs.map_or_else(default_workers, usize::from);
     let outcomes = batch.work_through(&jobs, workers, args.quiet)?;
 
     let imported = outcomes.iter().filter(|outcome| matches!(outcome, Ok(Done::Imported { .. }))).count();
@@ -77,6 +77,11 @@ pub fn run(args: BatchArgs) -> Result<()> {
     }
     let names = jobs.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_err()).map(|(job, _)| job.name.clone());
     if failed == 0 { Ok(()) } else { Err(Error::RunsFailed(names.collect())) }
+}
+
+/// Twice the cores, since a small run spends much of its time waiting for the disk or another thread.
+fn default_workers() -> usize {
+    2 * thread::available_parallelism().map_or(1, usize::from)
 }
 
 impl Batch {
