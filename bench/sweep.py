@@ -16,6 +16,7 @@ from measure import SCRATCH, Command, Measured, Work, megabytes, once, output_of
 
 CAPTURES = inputs.SHARED / "captures"
 PAGE = SCRATCH / "page.html"
+HTML: dict[str, Command] = {"page": ["report", "summary", "--format", "html", "-o", PAGE]}
 
 LARGE: dict[str, Callable[[], Path]] = {
     "perf.data": inputs.perf_stacks,
@@ -89,15 +90,25 @@ def each(commands: dict[str, Command]) -> dict[str, Measured]:
     return measured
 
 
+def exports() -> dict[str, Command]:
+    """A Perfetto trace has one clock, so it takes one timeline."""
+    options = {"perfetto": ["--filter", "timeline=0"], "pprof": [], "folded": [], "flamegraph": []}
+    return {name: ["export", name, "-o", "/dev/null", *own] for name, own in options.items()}
+
+
 def slowest(measured: dict[str, Measured]) -> str:
     name = max(measured, key=lambda name: measured[name].seconds)
     return f"{name} {measured[name].seconds:.2f}"
 
 
+def largest(measured: dict[str, Measured]) -> str:
+    name = max(measured, key=lambda name: measured[name].peak_mb)
+    return f"{name} {measured[name].peak_mb:.0f}"
+
+
 def summary_and_others(measured: dict[str, Measured]) -> list[str]:
     others = {name: figures for name, figures in measured.items() if name != "summary"}
-    largest = max(measured, key=lambda name: measured[name].peak_mb)
-    return [slowest(others), f"{measured['summary'].seconds:.2f}", f"{largest} {measured[largest].peak_mb:.0f}"]
+    return [slowest(others), f"{measured['summary'].seconds:.2f}", largest(measured)]
 
 
 SWEEP_TITLES = [
@@ -123,11 +134,9 @@ def sweep(source: Callable[[], Path], rounds: int) -> list[str]:
     expect(
         "the summary on one core", output_of([*pinned, "report", "summary", "-r", alone]), measured["summary"].stdout
     )
-    page = once(Work([[TRACELAKE, "report", "summary", "--format", "html", "-r", RESULT, "-o", PAGE]], PAGE))
+    page = each(HTML)["page"]
     drawn = statistics.median(map(float, output_of(["node", inputs.ROOT / "bench/paint.mjs", PAGE]).split()))
-    exports = each(
-        {name: ["export", name, "-o", "/dev/null"] for name in ["perfetto", "pprof", "folded", "flamegraph"]}
-    )
+    exported = each(exports())
     return [
         f"{megabytes(path):.3g}" if megabytes(path) < 1 else f"{megabytes(path):.0f}",
         f"{both.seconds:.2f}",
@@ -135,14 +144,15 @@ def sweep(source: Callable[[], Path], rounds: int) -> list[str]:
         f"{one.seconds / both.seconds:.2f}",
         f"{megabytes(RESULT) * 1e6 / packed:.2f}",
         *summary_and_others(measured),
-        f"{page.product_mb:.1f}",
+        f"{megabytes(PAGE):.1f}",
         f"{page.seconds:.2f}",
         f"{drawn / 1000:.2f}",
-        slowest(exports) if exports else "",
+        slowest(exported) if exported else "",
     ]
 
 
 SCALE_TITLES = ["Input", "MB", "Import s", "Over the usual", "Peak MB", "Slowest report s", "Summary s", "Largest MB"]
+SCALE_TITLES += ["Slowest file s", "Largest file's MB"]
 
 
 def scale(name: str, _rounds: int) -> list[str]:
@@ -152,7 +162,8 @@ def scale(name: str, _rounds: int) -> list[str]:
     before, after = side_by_side(Work([[TRACELAKE, "import", "-q", usual, "-r", RESULT]], RESULT), imported(large), 1)
     cells = [f"{megabytes(large):.0f}", f"{after.seconds:.1f}", f"{after.seconds / before.seconds:.1f}"]
     remove(large)
-    return [*cells, f"{after.peak_mb:.0f}", *summary_and_others(each(reports()))]
+    files = each(HTML | exports())
+    return [*cells, f"{after.peak_mb:.0f}", *summary_and_others(each(reports())), slowest(files), largest(files)]
 
 
 SWEEPS = {name: partial(sweep, source) for name, source in LARGE.items()}
