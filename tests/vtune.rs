@@ -70,9 +70,9 @@ fn each_report_has_its_header() {
         ("summary", "Hierarchy Level,Metric Name,Metric Value\n1,Elapsed Time,"),
         ("hw-events", "Function,Hardware Event Count:cpu-clock,Module,"),
         ("callstacks", "Function,Function Stack,CPU Time,Module,"),
-        ("top-down", "Function Stack,CPU Time:Total,CPU Time:Self,Module\nTotal,100.000000,0.0,"),
-        ("gprof-cc", "Index,% CPU Time:Total,CPU Time:Self,CPU Time:Children,Name,Index\n"),
-        ("timeline -report-knob bin-count=5", "timeBin,Bin Start Time,Bin End Time,CPU Time:Self\n0,0.0,"),
+        ("top-down", "Function Stack,CPU Time:Total,CPU Time:Self,Module,Timeline\nTotal,100.000000,0.0,"),
+        ("gprof-cc", "Index,% CPU Time:Total,CPU Time:Self,CPU Time:Children,Name,Index,Timeline\n"),
+        ("timeline -report-knob bin-count=5", "timeBin,Bin Start Time,Bin End Time,CPU Time:Self,Timeline\n0,0.0,"),
         ("platform-power-analysis", "Metric,Scope,Name,Value,Unit\nC-State Residency,"),
         ("hotspots -group-by computing-task", "Computing Task,Work Size:Global,"),
         ("hotspots -group-by task", "Task Type,CPU Time,Task Time,Task Count,"),
@@ -87,6 +87,17 @@ fn each_report_has_its_header() {
         &lake.stdout("-report summary -r result"),
         &["Elapsed Time: ", "\n    CPU Time: ", "Top Hotspots", "\n | "],
     );
+}
+
+#[test]
+fn the_events_of_two_timelines_stay_apart() {
+    let lake = Lake::new();
+    lake.stdout("batch -q @repeats/build=slower --search-dir @lab/symfs -r lake");
+    let query =
+        "SELECT sum(period), timeline FROM samples WHERE function = 'parse' GROUP BY timeline ORDER BY timeline";
+    let csv = lake.stdout("-report hw-events -r lake -format csv -filter function=parse -column Count,Timeline");
+    let rows: Vec<_> = csv.lines().skip(1).map(|line| line.replace("parse\t", "").replace('\t', ", ")).collect();
+    assert_eq!((rows.len(), rows.join("; ")), (5, lake.sql_on("-r lake", query)));
 }
 
 #[test]
@@ -124,6 +135,8 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("-report hotspots -r result -group-by basic-block", "cannot honour -group-by basic-block"),
         ("-report hotspots -r result -loop-mode loop-only", "-loop-mode loop-only"),
         ("-report hotspots -r result -sort 1", "could be -sort-desc or -sort-asc"),
+        ("-report hotspots -r result other", "`other` belongs to no option"),
+        ("-report hotspots -r result -filter module:libc", "write it as KEY=VALUE"),
         ("-report hotspots -collect hotspots", "give one action"),
     ] {
         lake.refuses(arguments, 2, words);

@@ -82,9 +82,6 @@ pub fn run(words: &[OsString]) -> Result<()> {
         _ => return Err(refusal(format!("{action} {}", values[0]).trim_end_matches(" true"))),
     };
     words.refuse_the_rest()?;
-    if let Some(word) = words.target.first() {
-        return Err(Error::Usage(format!("-{action} takes no `{word}`")));
-    }
     crate::run(&["tracelake".to_owned()].into_iter().chain(own).map(OsString::from).collect::<Vec<_>>())
 }
 

@@ -93,8 +93,10 @@ pub fn run(name: &str, mut words: Words, results: Vec<PathBuf>) -> Result<()> {
 
 fn scope(words: &mut Words, conditions: &[String]) -> Result<Scope> {
     let mut filters = Vec::new();
-    // Flame graph scripts pass a column's name with no value, which filters nothing.
-    for (key, value) in conditions.iter().filter_map(|condition| condition.split_once('=')) {
+    // Flame graph scripts pass this column's name with no value, which filters nothing.
+    for condition in conditions.iter().filter(|condition| !condition.eq_ignore_ascii_case("Function Stack")) {
+        let no_value = || Error::Usage(format!("-filter {condition}: write it as KEY=VALUE or KEY!=VALUE"));
+        let (key, value) = condition.split_once('=').ok_or_else(no_value)?;
         let own = own_key("filter", key.trim_end_matches('!').trim())?;
         let value = if own == "cpu" { value.trim_start_matches("cpu_") } else { value };
         filters.push(format!("{own}{}={value}", if key.ends_with('!') { "!" } else { "" }).parse::<Filter>()?);

@@ -138,8 +138,10 @@ impl Table {
             order: (0..rows.num_rows()).collect(),
         };
         table.columns[0].is_key = true;
+        let timelines = rows.column_by_name("timeline").map(|_| integers(rows, "timeline")).transpose()?;
+        let timelines: Vec<_> = timelines.iter().flatten().map(Option::unwrap_or_default).collect();
         if rows.column_by_name("event").is_some() {
-            table.spread_events();
+            table.spread_events(&timelines);
         }
         let has = |name: &str| rows.column_by_name(name).is_some();
         if !has("function") {
@@ -156,16 +158,21 @@ impl Table {
             let end = table.columns.len() - if has("Start Address") { 2 } else { 0 };
             table.columns.splice(end..end, about);
         }
+        // Otherwise nothing would tell the rows of two hosts or runs apart.
+        if timelines.windows(2).any(|pair| pair[0] != pair[1]) {
+            let cells = timelines.into_iter().map(Cell::Id).collect();
+            table.columns.push(Column { title: "Timeline".to_owned(), is_key: false, cells });
+        }
         Ok(table)
     }
 
     /// Turns the last two columns, an event and its count, into a column for each event.
-    fn spread_events(&mut self) {
+    fn spread_events(&mut self, timelines: &[i64]) {
         let [events, counts] = &self.columns.split_off(self.columns.len() - 2)[..] else { return };
         let (plain, mut rows, mut by_event) = (Style::csv(""), IndexMap::new(), IndexMap::<_, Vec<_>>::new());
         for row in 0..events.cells.len() {
             let key: Vec<_> = self.columns.iter().map(|column| column.cells[row].text(&plain)).collect();
-            let first = *rows.entry(key).or_insert(row);
+            let first = *rows.entry((timelines.get(row), key)).or_insert(row);
             by_event
                 .entry(events.cells[row].text(&plain))
                 .or_insert_with(|| vec![Cell::Count(0); counts.cells.len()])[first] = counts.cells[row].clone();

@@ -88,7 +88,7 @@ impl Words {
         self.take_last(name).map(|value| value == "true")
     }
 
-    /// Fails on the first option that is left, but for those that ask only for what tracelake does anyway.
+    /// Fails on the first word that is left, but for options that ask only for what tracelake does anyway.
     pub fn refuse_the_rest(&self) -> Result<()> {
         const AS_ALWAYS: &str = "verbose quiet finalization-mode auto-finalize target-install-dir source-search-dir search-dir follow-child=true \
             mrte-mode=auto allow-multiple-runs=false analyze-kvm-guest=false trace-mpi=false discard-raw-data=false ring-buffer=0 \
@@ -100,7 +100,9 @@ impl Words {
             Some((name, value)) if value == "true" => Err(refusal(name)),
             Some((name, value)) if value == "false" => Err(refusal(&format!("no-{name}"))),
             Some((name, value)) => Err(refusal(&format!("{name} {value}"))),
-            None => Ok(()),
+            None => {
+                self.target.first().map_or(Ok(()), |word| Err(Error::Usage(format!("`{word}` belongs to no option"))))
+            }
         }
     }
 }
