@@ -47,7 +47,7 @@ fn samples_come_back_from_a_perfetto_trace_as_they_were() {
 #[test]
 fn an_export_says_what_it_lacks() {
     let lake = Lake::of("@cuda/four-streams @csv/render-hostname-lab.csv");
-    lake.refuses("export pprof -r result -o out", 1, "no samples to export. Record with `perf record");
+    lake.refuses("export pprof -r result -o out", 1, "no samples to export. Record with `tracelake collect");
     lake.refuses(
         "export perfetto -r result -o out",
         2,

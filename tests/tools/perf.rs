@@ -50,7 +50,9 @@ fn a_launch_ends_in_the_report_and_keeps_the_raw_files() {
     assert!(lake.path("r000hs/raw/perf.data").exists() && !lake.path(".mfx_trace").exists());
 
     lake.write(".mfx_trace", "Output=0x01\n");
-    output_of(&mut lake.with_path("collect hotspots -r run-@@@{at} --user-data-dir out -- true"));
+    let paused =
+        outcome(&mut lake.with_path("collect hotspots -r run-@@@{at} --user-data-dir out --start-paused -- true"));
+    assert_says(&paused.stderr, &["no sample was taken"]);
     assert!(lake.path("out/run-000hs/manifest.json").exists() && lake.read(".mfx_trace") == "Output=0x01\n");
 }
 

@@ -37,12 +37,13 @@ pub fn run(args: CollectArgs, words: &[OsString]) -> Result<()> {
         say(TO_ATTACH_ITT);
     }
     let result = new_result(&args, plan.analysis)?;
-    let (raw, shown) = (result.join(RAW_FOLDER), result.display());
+    let (raw, shown) = (result.join(RAW_FOLDER), result.display().to_string());
+    let word = shlex::try_quote(&shown).unwrap_or_default();
     let tell = |news: &str| match news {
         _ if news.starts_with("warning") => say(news),
         _ if args.quiet => {}
         "recording" => {
-            say(&format!("recording into {shown}; to steer it: tracelake control pause|resume|stop -r {shown}"))
+            say(&format!("recording into {shown}; to steer it: tracelake control pause|resume|stop -r {word}"))
         }
         _ => say(news),
     };
@@ -60,6 +61,11 @@ pub fn run(args: CollectArgs, words: &[OsString]) -> Result<()> {
     let change = Change { labels: args.label.into_iter().collect(), recipe: None };
     let outcome = storage::import(&Home::Folder(result.clone()), &[raw], &options, change, &Bar::new(args.quiet))?;
     crate::import::announce(&outcome, &result, args.quiet);
+    if plan.analysis == Analysis::Hotspots && outcome.result.manifest().files_of("samples").all(|file| file.rows == 0) {
+        say(
+            "warning: no sample was taken: the target ran on a CPU for too short a time, or only while recording was paused",
+        );
+    }
     if !args.quiet || args.output.is_some() {
         let report = find_report(plan.analysis.report()).unwrap_or(&REPORTS[0]);
         let request = Request { scope: Filters::default().scope(settings), ..Request::default() };

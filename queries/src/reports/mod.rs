@@ -87,13 +87,13 @@ const SAMPLE_KEYS: &[&str] = &[
 const BY_SAMPLE: Option<Grouping> =
     Some(Grouping { slot: "samples_by", view: "hotspots", default: &["module", "function"], keys: SAMPLE_KEYS });
 
-const TO_RECORD_GPU: &str = "Import a trace of PyTorch's profiler, unitrace or the OpenCL Intercept Layer, or record the GPU driver's tracepoints.";
+const TO_RECORD_GPU: &str = "Import a trace of PyTorch's profiler, Nsight Systems, unitrace or the OpenCL Intercept Layer, or record the GPU driver's tracepoints with `tracelake collect gpu-hotspots`.";
 
 const OF_SAMPLES: Report = Report {
     name: "",
     about: "",
     tables: &["samples"],
-    to_record: "Record with `perf record -g -k monotonic_raw -- COMMAND`, and import the perf.data.",
+    to_record: "Record with `tracelake collect hotspots -- COMMAND`, or import the perf.data of `perf record -g -k monotonic_raw`.",
     findings: &[],
     sections: &[],
     filters: &["function", "module", "cpu", "file", "line", "task", "frame", "frame_domain"],
@@ -381,7 +381,7 @@ pub const REPORTS: &[Report] = &[
         name: "disk-io",
         about: "Whether I/O and compute balance; latency and load of each disk",
         tables: &["io_requests"],
-        to_record: "Record with `trace-cmd record -e block -e sched -C mono_raw -- COMMAND`, and import the trace.dat.",
+        to_record: "Record with `tracelake collect disk-io -- COMMAND`, or import the trace.dat of `trace-cmd record -e block -e sched -C mono_raw`.",
         findings: &[("_io_findings", "io_requests"), ("_io_detail_findings", "io_requests")],
         sections: &[
             IO_VERDICT,
@@ -424,7 +424,7 @@ pub const REPORTS: &[Report] = &[
         name: "system-overview",
         about: "CPU use, scheduling delay, interrupts and idle states of the whole machine",
         tables: &["thread_states", "interrupts", "power_states", POWER],
-        to_record: "Record with `trace-cmd record -e sched -e irq -e irq_vectors -e power:cpu_idle -e power:cpu_frequency`.",
+        to_record: "Record with `tracelake collect system-overview`, or with `trace-cmd record -e sched -e irq -e irq_vectors -e power:cpu_idle -e power:cpu_frequency`.",
         findings: &[("_system_findings", "coverage"), ("_energy_findings", POWER)],
         sections: &[
             table("cpu_use", "CPUs", "cpu busy_ns percent:busy_share hard_irq_ns soft_irq_ns switches switches_per_s"),
@@ -457,7 +457,7 @@ pub const REPORTS: &[Report] = &[
         name: "platform-power-analysis",
         about: "Energy, idle states, frequencies, wakeups and temperature; energy by phase and frame",
         tables: &[POWER, "power_states"],
-        to_record: "Import SoC Watch's CSV, turbostat's output, a power meter's CSV, or a trace with the power events.",
+        to_record: "Record with `tracelake collect power`, or import SoC Watch's CSV, turbostat's output, a power meter's CSV, or a trace with the power events.",
         findings: &[
             ("_energy_findings", POWER),
             ("_idle_findings", "counters"),
