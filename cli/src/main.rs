@@ -52,7 +52,11 @@ fn main() -> ExitCode {
 }
 
 fn run(words: &[OsString]) -> Result<()> {
-    match Cli::parse_from(words).command {
+    let command = Cli::parse_from(words).command;
+    if !matches!(command, Command::Collect(_)) {
+        memory::use_small_pages();
+    }
+    match command {
         Command::Collect(args) => collect::run(*args, words),
         Command::Control(args) => collect::control(args),
         Command::Import(args) => import::run(*args),

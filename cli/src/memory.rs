@@ -1,4 +1,4 @@
-//! How much memory this process may use.
+//! How much memory this process may use, and in what pages.
 
 use std::fs;
 use std::path::Path;
@@ -16,4 +16,10 @@ pub fn available() -> Option<usize> {
     let of_groups = files.filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok());
     let limit = rustix::process::getrlimit(rustix::process::Resource::Data).current;
     of_groups.chain(limit).chain([machine.totalram * u64::from(machine.mem_unit)]).min()?.try_into().ok()
+}
+
+/// Huge pages save up to a tenth of the time where memory is at hand, but take more of it, and cost a fifth or more in a
+/// virtual machine that gives free memory back. Children inherit this, so `collect` must leave it alone.
+pub fn use_small_pages() {
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
 }

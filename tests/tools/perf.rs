@@ -58,6 +58,14 @@ fn a_launch_ends_in_the_report_and_keeps_the_raw_files() {
 
 #[test]
 #[ignore = "needs perf"]
+fn a_launched_program_keeps_its_huge_pages() {
+    let lake = Lake::new();
+    let own = output_of(Command::new("grep").args(["THP_enabled", "/proc/self/status"]));
+    assert_eq!(output_of(&mut lake.with_path("collect hotspots -q -- grep THP_enabled /proc/self/status")), own);
+}
+
+#[test]
+#[ignore = "needs perf"]
 fn an_attached_process_is_recorded_for_the_duration_and_lives_on() {
     let lake = with_workload();
     let name = format!("spin{}", std::process::id());

@@ -207,9 +207,11 @@ impl Known {
                 state: Some(int(0)? as u32).filter(|&state| i64::from(state) != LEAVING_IDLE),
             },
             Known::Frequency => What::Frequency { cpu: count(1)?, khz: count(0)? },
-            Known::Marker => {
-                text(0).and_then(Marker::parse).map_or(What::Seen, |marker| What::Marker(Box::new(marker)))
-            }
+            Known::Marker => match text(0).and_then(Marker::parse) {
+                None => What::Seen,
+                Some(Marker::End) => What::TaskEnd,
+                Some(marker) => What::Marker(Box::new(marker)),
+            },
             Known::Exit | Known::Rename | Known::IoWait | Known::SoftirqRaise => What::Seen,
         })
     }

@@ -72,6 +72,8 @@ pub(crate) enum What {
         khz: u32,
     },
     Marker(Box<Marker>),
+    /// A marker too, but half of all are this one, and it needs no box.
+    TaskEnd,
     Sleep(Box<SleepEvent>),
     Gpu(Box<GpuEvent>),
     /// It lacks a field that the tracker needs.

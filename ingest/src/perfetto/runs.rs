@@ -92,7 +92,7 @@ pub(super) fn plan(mut bundles: Vec<Bundle>, clocks: &Clocks) -> Vec<Run> {
     // Only some bundles carry readings of both clocks. They serve for all, so that no CPU's times step against another's.
     let stated = bundles.iter().find_map(|bundle| bundle.shift);
     bundles.sort_by_key(|bundle| bundle.cpu);
-    let run_bytes = run_bytes(bundles.chunk_by(|a, b| a.cpu == b.cpu).count()) / 2;
+    let run_bytes = run_bytes(bundles.chunk_by(|a, b| a.cpu == b.cpu).count());
     let mut runs = Vec::<Run>::new();
     for of_cpu in bundles.chunk_by_mut(|a, b| a.cpu == b.cpu) {
         let (mut before, mut filled, mut is_lost, mut is_first) = (None, run_bytes, false, true);

@@ -38,7 +38,15 @@ impl<'a> Wire<'a> {
 
 #[inline(always)]
 fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    if bytes.is_empty() { None } else { decode_varint(bytes).ok() }
+    match **bytes {
+        [] => None,
+        // Most are keys, and prost's function is too large to be inlined.
+        [byte @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Some(byte.into())
+        }
+        _ => decode_varint(bytes).ok(),
+    }
 }
 
 /// Ends early at a field that is not whole, which is then still in `rest`.
