@@ -39,6 +39,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_BYTES: usize = 16 << 20;
 
 fn main() -> ExitCode {
+    memory::use_small_pages();
     let words: Vec<_> = std::env::args_os().collect();
     match if vtune::is_meant(&words) { vtune::run(&words) } else { run(&words) } {
         Ok(()) => ExitCode::SUCCESS,
@@ -52,11 +53,7 @@ fn main() -> ExitCode {
 }
 
 fn run(words: &[OsString]) -> Result<()> {
-    let command = Cli::parse_from(words).command;
-    if !matches!(command, Command::Collect(_)) {
-        memory::use_small_pages();
-    }
-    match command {
+    match Cli::parse_from(words).command {
         Command::Collect(args) => collect::run(*args, words),
         Command::Control(args) => collect::control(args),
         Command::Import(args) => import::run(*args),

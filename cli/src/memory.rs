@@ -2,6 +2,11 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
+
+use rustix::thread::{disable_transparent_huge_pages, transparent_huge_pages_are_disabled};
+
+static BEGAN_WITHOUT_HUGE_PAGES: LazyLock<bool> = LazyLock::new(|| transparent_huge_pages_are_disabled() == Ok(true));
 
 /// The machine's, or less if a cgroup or a resource limit says so.
 pub fn available() -> Option<usize> {
@@ -19,7 +24,16 @@ pub fn available() -> Option<usize> {
 }
 
 /// Huge pages save up to a tenth of the time where memory is at hand, but take more of it, and cost a fifth or more in a
-/// virtual machine that gives free memory back. Children inherit this, so `collect` must leave it alone.
+/// virtual machine that gives free memory back.
 pub fn use_small_pages() {
-    let _ = rustix::thread::disable_transparent_huge_pages(true);
+    LazyLock::force(&BEGAN_WITHOUT_HUGE_PAGES);
+    let _ = disable_transparent_huge_pages(true);
+}
+
+/// Children inherit the choice, and a program that is measured must run as it would without us.
+pub fn with_usual_pages<T>(launch: impl FnOnce() -> T) -> T {
+    let _ = disable_transparent_huge_pages(*BEGAN_WITHOUT_HUGE_PAGES);
+    let outcome = launch();
+    use_small_pages();
+    outcome
 }

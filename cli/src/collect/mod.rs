@@ -14,6 +14,7 @@ use tracelake_schema::{DEFAULT_NAME, Transaction, create_next_result, newest_res
 
 use crate::args::{CollectArgs, ControlArgs, DurationType, Files, Filters, ReportFormat};
 use crate::error::{At, Error, Result};
+use crate::memory;
 use crate::output::say;
 use crate::progress::Bar;
 use crate::report::{self, Presentation};
@@ -48,11 +49,11 @@ pub fn run(args: CollectArgs, words: &[OsString]) -> Result<()> {
         _ => say(news),
     };
     let is_stdout_taken = args.format != ReportFormat::Text && args.output.is_none();
-    let ending =
-        tracelake_collect::record(&plan, &args.target_system, &raw, is_stdout_taken, &tell).inspect_err(|_| {
-            // It is new, and nothing was recorded into it.
-            let _ = fs::remove_dir_all(&result);
-        })?;
+    let record = || tracelake_collect::record(&plan, &args.target_system, &raw, is_stdout_taken, &tell);
+    let ending = memory::with_usual_pages(record).inspect_err(|_| {
+        // It is new, and nothing was recorded into it.
+        let _ = fs::remove_dir_all(&result);
+    })?;
     let status = ending.status.filter(|status| *status != 0);
     status.inspect(|status| say(&format!("warning: the application ended with status {status}")));
 

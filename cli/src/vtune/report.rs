@@ -64,7 +64,6 @@ pub fn run(name: &str, mut words: Words, results: Vec<PathBuf>) -> Result<()> {
     let (limit, share) = (number(&mut words, "limit")?, number(&mut words, "cumulative-threshold-percent")?);
     words.refuse_the_rest()?;
 
-    crate::memory::use_small_pages();
     let runs = Files { result: results, ..Files::default() }.open()?;
     let Some(style) = style else {
         let presentation =
