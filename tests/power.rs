@@ -63,7 +63,8 @@ const ENERGY: &str = "SELECT domain, round(joules, 6), round(mean_watts, 6) FROM
 #[test]
 fn a_summary_gives_the_same_figures_as_written_and_as_a_spreadsheet_saves_it() {
     let clean = format!("{PREAMBLE}{SUMMARY}");
-    for form in [clean.clone(), clean.replace(", ", ";").replace(".00", ",00").replace('\n', ";;\r\n")] {
+    let quoted = clean.replace(", 25.00", ",\"25,00\"").replace(", 9000.00", ",\"9000,00\"");
+    for form in [clean.clone(), quoted, clean.replace(", ", ";").replace(".00", ",00").replace('\n', ";;\r\n")] {
         let lake = Lake::with(form);
         assert_eq!(lake.sql(ENERGY), "package, 9.0, 4.5");
         assert_eq!(

@@ -12,7 +12,7 @@ use crate::error::{Fault, Place, Result};
 use crate::formats::Format;
 use crate::input::Input;
 use crate::json::{is_unfinished, member, members, number, text};
-use crate::lines::each_line;
+use crate::lines::{cells, each_line};
 use crate::power::measure;
 use crate::sink::Sink;
 
@@ -125,16 +125,6 @@ fn is_csv(head: &[u8]) -> bool {
 fn separator_of_header(line: &str) -> Option<char> {
     let lower = line.to_lowercase();
     lower.trim_start_matches([' ', '"']).strip_prefix(FIRST_HEADING)?.trim_start_matches([' ', '"']).chars().next()
-}
-
-fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
-    // A quoted number may hold the separator as its decimal mark.
-    let mut is_quoted = false;
-    let ends_cell = move |letter| {
-        is_quoted ^= letter == '"';
-        letter == separator && !is_quoted
-    };
-    line.split(ends_cell).map(|cell| cell.trim_matches([' ', '"']))
 }
 
 /// The name that the JSON gives a column, and its unit.

@@ -19,6 +19,16 @@ pub(crate) fn each_line(
     })
 }
 
+/// Without the padding and quotes round them. A quoted number may hold the separator as its decimal mark.
+pub(crate) fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
+    let mut is_quoted = false;
+    let ends_cell = move |letter| {
+        is_quoted ^= letter == '"';
+        letter == separator && !is_quoted
+    };
+    line.split(ends_cell).map(|cell| cell.trim_matches([' ', '"']))
+}
+
 /// Whether a line ends as the one above does: in the same word, or a number with as many decimals.
 fn ends_alike(above: &str, line: &str) -> bool {
     let [above, own] =

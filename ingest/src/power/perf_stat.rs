@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::formats::Format;
 use crate::input::Input;
 use crate::json::{member, text};
-use crate::lines::each_line;
+use crate::lines::{cells, each_line};
 use crate::sink::Sink;
 
 pub(crate) const FORMAT: Format = Format { name: "perf-stat", title: "perf stat -I", recognises, read };
@@ -67,7 +67,7 @@ impl Count {
 
     fn of_cells(line: &str) -> Option<Count> {
         let separator = [';', '\t', '|', ','].into_iter().find(|separator| line.contains(*separator))?;
-        let mut cells = line.split(separator).map(|cell| cell.trim_matches([' ', '"'])).peekable();
+        let mut cells = cells(line, separator).peekable();
         let end = interval_end(cells.next()?)?;
         let scope = cells.next_if(|cell| value(cell).is_none() && !cell.is_empty());
         // A socket, die, core or node is followed by its number of CPUs.

@@ -16,7 +16,7 @@ use crate::diagnostics::Trouble;
 use crate::error::{Fault, Place, Result};
 use crate::formats::Format;
 use crate::input::Input;
-use crate::lines::each_line_or_gap;
+use crate::lines::{self, each_line_or_gap};
 use crate::sink::Sink;
 
 pub(crate) use self::automation::FORMAT as AUTOMATION;
@@ -29,9 +29,9 @@ fn recognises(head: &[u8]) -> bool {
     text_of(head).lines().take(16).any(|line| line.to_lowercase().contains("intel(r) soc watch for"))
 }
 
-/// Cells are padded, and never quoted by SoC Watch. A spreadsheet may quote them, and pads rows with empty ones.
+/// A spreadsheet pads rows with empty cells.
 fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
-    line.trim_end_matches([separator, ' ']).split(separator).map(|cell| cell.trim_matches([' ', '"']))
+    lines::cells(line.trim_end_matches([separator, ' ']), separator)
 }
 
 fn separator(head: &[u8]) -> char {
