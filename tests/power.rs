@@ -64,7 +64,13 @@ const ENERGY: &str = "SELECT domain, round(joules, 6), round(mean_watts, 6) FROM
 fn a_summary_gives_the_same_figures_as_written_and_as_a_spreadsheet_saves_it() {
     let clean = format!("{PREAMBLE}{SUMMARY}");
     let quoted = clean.replace(", 25.00", ",\"25,00\"").replace(", 9000.00", ",\"9000,00\"");
-    for form in [clean.clone(), quoted, clean.replace(", ", ";").replace(".00", ",00").replace('\n', ";;\r\n")] {
+    let saved = clean.replace(", ", ";").replace(".00", ",00").replace('\n', ";;\r\n");
+    let grouped = [
+        clean.replace(" 9000.00", "\"9,000.00\""),
+        saved.replace("9000,", "9.000,"),
+        saved.replace("9000,", "9\u{a0}000,"),
+    ];
+    for form in [clean.clone(), quoted, saved.trim_end().to_owned(), saved].into_iter().chain(grouped) {
         let lake = Lake::with(form);
         assert_eq!(lake.sql(ENERGY), "package, 9.0, 4.5");
         assert_eq!(
@@ -95,6 +101,15 @@ fn one_run_counts_once_and_lends_its_tick_rate_to_the_phases() {
     assert_eq!(lake.sql(ENERGY), "package, 9.0, 4.5");
     assert_eq!(lake.sql("SELECT name, joules FROM phase_energy"), "burst, 6.0; calm, 3.0; blink, ");
     assert_eq!(lake.view("platform-power-analysis --time-filter 0.25:0.5", "energy", "joules"), "3.0");
+}
+
+#[test]
+fn the_automation_summary_is_read_in_any_letter_case() {
+    let file = "Output_Name,Collection_Time,Duration (sec),Package Power Summary: Average Rate and Total_Component_Die_0_Metric Type_Power_Total (mJ),\n\
+        run,2026-03-04 05:06:07 GMT,2,9000,";
+    for form in [file.to_owned(), file.to_uppercase(), file.to_lowercase()] {
+        assert_eq!(Lake::with(form).sql(ENERGY), "package, 9.0, 4.5");
+    }
 }
 
 #[test]

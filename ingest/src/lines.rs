@@ -29,8 +29,11 @@ pub(crate) fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
     line.split(ends_cell).map(|cell| cell.trim_matches([' ', '"']))
 }
 
-/// Whether a line ends as the one above does: in the same word, or a number with as many decimals.
+/// Whether a line ends as the one above does: in the same word, a number with as many decimals, or its last separator.
 fn ends_alike(above: &str, line: &str) -> bool {
+    if let Some(separator) = [',', ';'].into_iter().find(|separator| line.ends_with(*separator)) {
+        return above.ends_with(separator) && above.matches(separator).count() == line.matches(separator).count();
+    }
     let [above, own] =
         [above, line].map(|line| line.trim_end().rsplit([' ', '\t', ',', ';']).next().unwrap_or_default());
     let decimals = |word: &str| word.split_once('.').map(|(_, decimals)| decimals.len());

@@ -4,9 +4,13 @@ use tracelake_schema::time::parse_scaled;
 
 use super::timestamp::Misread;
 
-/// A number with no groups, whose decimal mark is a point or a comma.
+/// A number whose decimal mark is a point or a comma. It may have groups only where they cannot be taken for anything else.
 pub(crate) fn decimal(text: &str) -> Option<f64> {
-    text.parse().or_else(|_| text.replace(',', ".").parse()).ok().filter(|value: &f64| value.is_finite())
+    let is_grouped = || text.contains(',') && text.contains('.') || text.contains(['\u{a0}', '\u{202f}']);
+    match text.parse().or_else(|_| text.replace(',', ".").parse::<f64>()) {
+        Ok(value) => Some(value).filter(|value| value.is_finite()),
+        Err(_) => is_grouped().then(|| read(text, None, b';').ok()?)?,
+    }
 }
 
 /// The same, exactly, times 10^`scale`.

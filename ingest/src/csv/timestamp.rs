@@ -113,7 +113,7 @@ fn plain_date(text: &[u8]) -> Option<DateTime> {
 }
 
 fn spelled_date(text: &str, zone: Option<&TimeZone>) -> Result<Option<Timestamp>, Misread> {
-    let in_utc = text.strip_suffix(" UTC").or_else(|| text.strip_suffix(" GMT"));
+    let in_utc = [" UTC", " GMT", " utc", " gmt"].iter().find_map(|zone| text.strip_suffix(zone));
     let (text, zone) = in_utc.map_or((text, zone), |text| (text, None));
     let date = text.split([' ', 'T', 't']).next().unwrap_or(text);
     if date.len() == text.len() {

@@ -34,10 +34,12 @@ fn is_header(line: &str) -> bool {
 fn place(heading: &str, text: &str) -> (String, Cell) {
     let (title, rest) = heading.split_once('_').unwrap_or((heading, ""));
     let rest = rest.split_once('_').map_or(rest, |(_, rest)| rest);
-    let second_key = ["_Metric Type_", "_Frequency (MHz)_"].iter().find_map(|key| rest.split_once(key));
+    let [lower_title, lower_rest] = [title, rest].map(str::to_ascii_lowercase);
+    let around = |key: &&str| lower_rest.find(key).map(|at| (&rest[..at], &rest[at + key.len()..]));
+    let second_key = ["_metric type_", "_frequency (mhz)_"].iter().find_map(around);
     let (row, column) = match second_key {
         Some((first, rest)) => rest.split_once('_').map(|(second, column)| (vec![first, second], column)),
-        None if title.contains("Sampled") || title.contains("Total Samples") => {
+        None if lower_title.contains("sampled") || lower_title.contains("total samples") => {
             rest.rsplit_once('_').map(|(key, column)| (vec![key], column))
         }
         None => rest.split_once('_').map(|(key, column)| (vec![key], column)),
