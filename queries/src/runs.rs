@@ -177,6 +177,11 @@ impl Runs {
         })
     }
 
+    /// In all tables together.
+    pub fn rows(&self) -> u64 {
+        self.iter().flat_map(|run| &run.manifest.files).fold(0, |sum, file| sum.saturating_add(file.rows))
+    }
+
     pub fn has_rows(&self, table: &str) -> bool {
         self.files_of(table).next().is_some()
     }

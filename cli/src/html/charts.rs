@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use arrow::array::{Array, ArrayRef, RecordBatch};
 use arrow::compute::partition;
-use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 use tracelake_queries::Session;
@@ -45,9 +45,8 @@ impl Charts {
     }
 
     async fn of_views(session: &Session, views: &[(&str, &[&str])]) -> tracelake_queries::Result<Charts> {
-        try_join_all(views.iter().map(async |(name, _)| session.view(&format!("_chart_{name}"), None).await))
-            .await
-            .map(Charts)
+        let rows = views.iter().map(async |(name, _)| session.view(&format!("_chart_{name}"), None).await);
+        stream::iter(rows).buffered(super::queries_at_once(session)).try_collect().await.map(Charts)
     }
 
     /// In lists, a text is an index into `names`, and a bin is the step from the one before.

@@ -6,7 +6,7 @@ mod tables;
 
 use std::io::Write;
 
-use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 use tracelake_queries::{Answer, REPORTS, Report, Request, Runs, Session, Settings, Shown, find_report, views};
 
@@ -48,6 +48,11 @@ pub fn write_report(
     }
 }
 
+/// On a large result one query keeps every core busy, and more at once would only add up their memory.
+fn queries_at_once(session: &Session) -> usize {
+    if session.runs().rows() > 1_000_000 { 1 } else { REPORTS.len() }
+}
+
 fn name_of(runs: &Runs) -> String {
     match &runs.iter().take(3).collect::<Vec<_>>()[..] {
         [only] => only.name.clone(),
@@ -83,9 +88,8 @@ fn report_data(
         };
         report.run_in(&session, Request { views, is_for_text: true, ..own })
     };
-    let (answers, charts) = block_on(async {
-        futures::try_join!(try_join_all(reports.iter().enumerate().map(answer)), Charts::of(&session))
-    })?;
+    let answers = stream::iter(reports.iter().enumerate().map(answer)).buffered(queries_at_once(&session));
+    let (answers, charts): (Vec<_>, _) = (block_on(answers.try_collect())?, block_on(Charts::of(&session))?);
     let mut pages = Vec::new();
     for (place, (report, mut answer)) in reports.iter().zip(answers).enumerate() {
         source_text::add_code(&mut answer, presentation.source_dirs, true)?;
