@@ -25,6 +25,13 @@ fn the_summary_has_each_report_with_data_and_the_figures_of_the_text() {
 }
 
 #[test]
+fn a_page_is_the_same_when_memory_is_too_short_to_keep_views() {
+    let lake = Lake::of("@cuda/phases --search-dir @cuda/symfs");
+    let page = |memory: &str| data(&lake.report(&format!("summary --format html --time-filter 1:3 {memory}")));
+    assert_eq!(page("--memory 100M"), page(""));
+}
+
+#[test]
 fn a_name_from_a_trace_is_never_markup() {
     let lake = Lake::with(format!("name,start_tsc.MONO,end_tsc\n{HOSTILE},1,2000\n"));
     let page = lake.report("summary --format html");
@@ -44,6 +51,22 @@ fn a_spike_of_microseconds_survives_in_a_trace_of_an_hour() {
     );
     let queue = data["series"].as_array().unwrap().iter().find(|line| line["panel"] == "Disk queue").unwrap();
     assert_eq!(queue["peak"].to_string(), "[1,30,1]");
+}
+
+#[test]
+fn a_bin_takes_the_phase_with_the_most_time_however_short_its_tasks_are() {
+    // In each 10 µs, `Step` has six, in two tasks, and `load` has four. In the second half they have two and eight.
+    let tasks = |turn: i64| {
+        let (start, step) = (1_000_000 + turn * 10_000, if turn < 10_000 { 3000 } else { 1000 });
+        let [second, load, end] = [start + step, start + 2 * step, start + 10_000];
+        format!("Step#1,{start},{second},1,1\nStep #2,{second},{load},1,1\nload,{load},{end},1,1\n")
+    };
+    let rows: String = (0..20_000).map(tasks).collect();
+    let data = data(&Lake::with(format!("name,start_tsc.MONO,end_tsc,pid,tid\n{rows}")).report("tasks --format html"));
+    let name = |label: &Value| data["names"][label.as_u64().unwrap() as usize].as_str().unwrap();
+    let labels: Vec<_> = data["bands"][0]["label"].as_array().unwrap().iter().map(name).collect();
+    let half = labels.len() / 2;
+    assert_eq!(labels, [["Step"].repeat(half), ["load"].repeat(half)].concat());
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use datafusion::common::{Result, resources_err};
-use datafusion::execution::memory_pool::{MemoryPool, MemoryReservation};
+use datafusion::execution::memory_pool::{MemoryLimit, MemoryPool, MemoryReservation};
 
 #[derive(Debug)]
 pub(crate) struct ResidentPool {
@@ -25,6 +25,11 @@ fn resident_bytes() -> Option<usize> {
     let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
     let mut counts = pages.split(' ').skip(1).map(str::parse::<usize>);
     Some(counts.next()?.ok()?.saturating_sub(counts.next()?.ok()?) * rustix::param::page_size())
+}
+
+/// Whether a large query would now have little room.
+pub(crate) fn is_crowded(pool: &dyn MemoryPool) -> bool {
+    matches!((pool.memory_limit(), resident_bytes()), (MemoryLimit::Finite(limit), Some(held)) if held > limit / 4)
 }
 
 impl fmt::Display for ResidentPool {
@@ -61,5 +66,9 @@ impl MemoryPool for ResidentPool {
 
     fn reserved(&self) -> usize {
         self.reserved.load(Ordering::Relaxed)
+    }
+
+    fn memory_limit(&self) -> MemoryLimit {
+        MemoryLimit::Finite(self.limit)
     }
 }

@@ -22,7 +22,7 @@ use crate::catalog::{Catalog, Relation};
 use crate::functions::stack_text;
 use crate::script::{Statement, explain};
 use crate::windows::ByPartitionRule;
-use crate::{Error, Result, Runs, Scope, Script, functions, namespace, overlap};
+use crate::{Error, Result, Runs, Scope, Script, functions, memory, namespace, overlap};
 
 pub type Rows = SendableRecordBatchStream;
 
@@ -133,6 +133,14 @@ impl Session {
 
     pub fn runs(&self) -> &Runs {
         &self.views.catalog.runs
+    }
+
+    /// Where memory is short, forgets the views that it has worked out, and what a user has created.
+    pub fn make_room(&mut self) -> Result<()> {
+        if memory::is_crowded(self.runs().runtime.memory_pool.as_ref()) {
+            *self = Session::open(self.runs(), self.views.catalog.scope.clone())?;
+        }
+        Ok(())
     }
 
     async fn user(&self) -> Result<&SessionContext> {

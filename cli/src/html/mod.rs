@@ -6,7 +6,7 @@ mod tables;
 
 use std::io::Write;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::future::try_join_all;
 use serde_json::{Value, json};
 use tracelake_queries::{Answer, REPORTS, Report, Request, Runs, Session, Settings, Shown, find_report, views};
 
@@ -68,16 +68,17 @@ fn report_data(
     presentation: &Presentation<'_>,
     limit: usize,
 ) -> Result<Value> {
-    let session = report.session(runs, request.scope.clone())?;
+    let mut session = report.session(runs, request.scope.clone())?;
     let is_whole = report.name == "summary" && request.views.is_empty();
     let is_part = |other: &&Report| {
         !other.needs_function && !other.compares_runs && other.name != "top-down" && other.has_data(session.runs())
     };
     let reports: Vec<_> =
         [report].into_iter().chain(REPORTS[1..].iter().filter(|_| is_whole).filter(is_part)).collect();
-    let answer = |(place, report): (usize, &&'static Report)| {
+    let request_for = |report: &Report, session: &Session| {
+        let is_asked = report.name == reports[0].name;
         let own =
-            if place == 0 { request.clone() } else { Request { scope: request.scope.clone(), ..Request::default() } };
+            if is_asked { request.clone() } else { Request { scope: request.scope.clone(), ..Request::default() } };
         // The timeline shows what the views over time do, and the other left out has a row for every task.
         let is_wanted =
             |view: &str| !view.ends_with("_over_time") && view != "task_waits" || view == "system_over_time";
@@ -86,10 +87,15 @@ fn report_data(
         } else {
             own.views
         };
-        report.run_in(&session, Request { views, is_for_text: true, ..own })
+        Request { views, is_for_text: true, ..own }
     };
-    let answers = stream::iter(reports.iter().enumerate().map(answer)).buffered(queries_at_once(&session));
-    let (answers, charts): (Vec<_>, _) = (block_on(answers.try_collect())?, block_on(Charts::of(&session))?);
+    let mut answers = Vec::new();
+    for together in reports.chunks(queries_at_once(&session)) {
+        let running = together.iter().map(|report| report.run_in(&session, request_for(report, &session)));
+        answers.extend(block_on(try_join_all(running))?);
+        session.make_room()?;
+    }
+    let charts = block_on(Charts::of(&session))?;
     let mut pages = Vec::new();
     for (place, (report, mut answer)) in reports.iter().zip(answers).enumerate() {
         source_text::add_code(&mut answer, presentation.source_dirs, true)?;

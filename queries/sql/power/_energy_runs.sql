@@ -6,7 +6,7 @@ WITH runs AS (
     UNION ALL
     SELECT p.timeline, p.name, p.ts, p.dur, false
     FROM _phases p
-    LEFT ANTI JOIN (SELECT DISTINCT timeline, regexp_replace(name, ' ?#[0-9]+$', '') AS name FROM filtered.tasks WHERE tid IS NULL) f
+    LEFT ANTI JOIN (SELECT DISTINCT timeline, phase_name(name) AS name FROM filtered.tasks WHERE tid IS NULL) f
         ON f.timeline = p.timeline AND f.name = p.name
 )
 SELECT timeline, run AS name, ts, dur, is_frame, domain, scope, sensor,

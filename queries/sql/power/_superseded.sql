@@ -2,7 +2,7 @@
 CREATE MATERIALIZED VIEW _superseded AS
 WITH series AS (
     SELECT timeline, source, measure, label, scope, name, avg(whole_ns) AS grain, span_set(ts, dur) AS spans
-    FROM _power_readings
+    FROM _shared_timelines JOIN _power_readings USING (timeline)
     GROUP BY timeline, source, measure, label, scope, name
 )
 SELECT source, measure, label, scope, name, piece['ts'] AS ts, piece['dur'] AS dur

@@ -12,7 +12,7 @@ WITH of_timelines AS (
     UNION ALL
     SELECT timeline, 'kernel', name, 'ns', sum(dur), NULL FROM filtered.gpu_tasks GROUP BY timeline, name
     UNION ALL
-    SELECT timeline, 'task', regexp_replace(name, ' ?#[0-9]+$', ''), 'ns', total_ns, NULL
+    SELECT timeline, 'task', phase_name(name), 'ns', total_ns, NULL
     FROM (SELECT timeline, name, sum(dur) AS total_ns FROM filtered.tasks WHERE kind = 'task' GROUP BY timeline, name)
     UNION ALL
     SELECT timeline, 'energy', concat_ws(' ', domain, scope, CASE domain WHEN 'rail' THEN name END), 'J', max(joules), NULL

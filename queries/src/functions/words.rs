@@ -45,11 +45,19 @@ pub(super) fn all() -> Vec<ScalarUDF> {
         of_number("percent_text", text::percent),
         of_number("number_text", text::number),
         of_text("short_name", |name| text::short_name(name, NAME_WIDTH)),
+        of_text("phase_name", |task| phase_name(task).to_owned()),
         of_text("event_name", perf_event::without_core_type),
         of_text("bare_event", |event| perf_event::bare(event).to_owned()),
         of_bucket("bucket_start", 0),
         of_bucket("bucket_end", 1),
     ]
+}
+
+/// `Step#12` and `Step #13` are both `Step`.
+fn phase_name(task: &str) -> &str {
+    let before_digits = Some(task.trim_end_matches(|letter: char| letter.is_ascii_digit()));
+    let stem = before_digits.filter(|rest| rest.len() < task.len()).and_then(|rest| rest.strip_suffix('#'));
+    stem.map_or(task, |stem| stem.strip_suffix(' ').unwrap_or(stem))
 }
 
 /// Buckets end at 1 µs, 3 µs, 10 µs, 30 µs and so on.
