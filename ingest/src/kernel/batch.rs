@@ -38,7 +38,7 @@ impl Batch {
         let table = &mut self.tables[index];
         let mut values = table.arrange(event.fields);
         let mut what = What::Seen;
-        let context = event.context;
+        let context = &event.context;
         if let Some(known) = table.known {
             known.spell(&mut values, &mut self.scratch);
             what = known.signal(event.name, &values, &mut self.handlers).ok_or(Malformed::Fields)?;
@@ -53,9 +53,9 @@ impl Batch {
         } else if SleepEvent::is_one(event.name) {
             what = SleepEvent::read(event.name, event.fields).map_or(What::Seen, |event| What::Sleep(Box::new(event)));
         }
-        self.names.on_cpu(&context, event.comm);
-        self.signals.push(Signal { context, what, gap_follows: false });
+        self.names.on_cpu(context, event.comm);
         table.push(event, &values);
+        self.signal(*context, what);
         Ok(())
     }
 

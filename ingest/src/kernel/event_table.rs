@@ -87,14 +87,20 @@ impl EventTable {
     /// Appends the event that was last arranged.
     #[inline]
     pub fn push(&mut self, event: &Event<'_>, known: &Values<'_>) {
+        let [ts, cpu, tid, comm, slots @ ..] = &mut self.columns[..self.fixed] else { return };
         let context = &event.context;
-        let cpu = if context.cpu == UNKNOWN_CPU { Value::Null } else { Value::Int(context.cpu.into()) };
-        let common =
-            [Value::Int(context.ts), cpu, Value::Int(context.tid.into()), event.comm.map_or(Value::Null, Value::Text)];
-        for (column, &value) in self.columns[..self.fixed].iter_mut().zip(common.iter().chain(known)) {
-            // A known event keeps its types, whatever a damaged line holds.
-            let fits = !matches!((column.builder.kind(), value), (Kind::Int, Value::Text(_) | Value::Float(_)));
-            column.builder.push(if fits { value } else { Value::Null });
+        ts.builder.push(Value::Int(context.ts));
+        cpu.builder.push(if context.cpu == UNKNOWN_CPU { Value::Null } else { Value::Int(context.cpu.into()) });
+        tid.builder.push(Value::Int(context.tid.into()));
+        comm.builder.push(event.comm.map_or(Value::Null, Value::Text));
+        for (Column { builder, .. }, value) in slots.iter_mut().zip(known) {
+            match (builder.kind(), value) {
+                (Kind::Int, Value::Int(number)) => builder.push(Value::Int(*number)),
+                (Kind::Text, Value::Text(text)) => builder.push(Value::Text(text)),
+                // A known event keeps its types, whatever a damaged line holds.
+                (Kind::Int, _) => builder.push(Value::Null),
+                _ => builder.push(*value),
+            }
         }
         if self.columns.len() > self.fixed {
             self.push_other_fields(event.fields);

@@ -207,11 +207,7 @@ impl Known {
                 state: Some(int(0)? as u32).filter(|&state| i64::from(state) != LEAVING_IDLE),
             },
             Known::Frequency => What::Frequency { cpu: count(1)?, khz: count(0)? },
-            Known::Marker => match text(0).and_then(Marker::parse) {
-                None => What::Seen,
-                Some(Marker::End) => What::TaskEnd,
-                Some(marker) => What::Marker(Box::new(marker)),
-            },
+            Known::Marker => text(0).and_then(Marker::parse).map_or(What::Seen, What::Marker),
             Known::Exit | Known::Rename | Known::IoWait | Known::SoftirqRaise => What::Seen,
         })
     }

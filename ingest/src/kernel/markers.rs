@@ -14,23 +14,24 @@ const WRITE_DELAY_NS: i64 = 100_000;
 const MILLISECOND: i64 = 1_000_000;
 const MAX_ANCHORS: usize = 16;
 
+/// Small enough to travel in a signal with no box around it.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Marker {
     Begin {
-        pid: Option<i64>,
-        name: String,
+        pid: Option<i32>,
+        name: Box<str>,
     },
     End,
     /// Media SDK begins or ends handing a packet to the driver.
     Packet {
-        name: String,
+        name: Box<str>,
         begins: bool,
     },
-    Start(Async),
-    Finish(Async),
+    Start(Box<Async>),
+    Finish(Box<Async>),
     Counter {
-        pid: Option<i64>,
-        name: String,
+        pid: Option<i32>,
+        name: Box<str>,
         value: f64,
     },
     ClockSync {
@@ -42,7 +43,7 @@ pub(crate) enum Marker {
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Async {
-    pid: Option<i64>,
+    pid: Option<i32>,
     name: String,
     cookie: String,
 }
@@ -59,15 +60,17 @@ impl Marker {
         }
         if let Some(packet) = text.strip_prefix("msdk_v1: A|") {
             let [action, codec, edge, ..] = packet.split('|').collect::<Vec<_>>()[..] else { return None };
-            return Some(Marker::Packet { name: format!("{action} {codec}"), begins: edge == "PACKET_START" });
+            return Some(Marker::Packet { name: format!("{action} {codec}").into(), begins: edge == "PACKET_START" });
         }
         let mut parts = text.splitn(3, '|');
         let (letter, pid, rest) = (parts.next()?, parts.next().and_then(|pid| pid.parse().ok()), parts.next());
         let asynchronous = || {
-            rest?.rsplit_once('|').map(|(name, cookie)| Async { pid, name: name.to_owned(), cookie: cookie.to_owned() })
+            rest?
+                .rsplit_once('|')
+                .map(|(name, cookie)| Box::new(Async { pid, name: name.into(), cookie: cookie.into() }))
         };
         match letter {
-            "B" => Some(Marker::Begin { pid, name: rest?.to_owned() }),
+            "B" => Some(Marker::Begin { pid, name: rest?.into() }),
             "E" => Some(Marker::End),
             "S" => asynchronous().map(Marker::Start),
             "F" => asynchronous().map(Marker::Finish),
@@ -75,7 +78,7 @@ impl Marker {
                 // Chrome adds its category after the value.
                 let (name, after) = rest?.split_once('|')?;
                 let value = after.split('|').find_map(|part| part.parse().ok())?;
-                Some(Marker::Counter { pid, name: name.to_owned(), value })
+                Some(Marker::Counter { pid, name: name.into(), value })
             }
             _ => None,
         }
@@ -85,9 +88,9 @@ impl Marker {
 #[derive(Default)]
 pub(super) struct Markers {
     /// For each thread, the process and name of its open tasks.
-    open: OpenTasks<i32, (Option<i64>, String)>,
-    packets: OpenTasks<i32, String>,
-    started: HashMap<Async, i64>,
+    open: OpenTasks<i32, (Option<i64>, Box<str>)>,
+    packets: OpenTasks<i32, Box<str>>,
+    started: HashMap<Box<Async>, i64>,
     unpaired: u64,
 }
 
@@ -96,7 +99,7 @@ impl Markers {
         let since =
             |ts: i64| Task { ts, dur: context.ts.saturating_sub(ts).max(0), role: "annotation", ..Task::default() };
         match marker {
-            Marker::Begin { pid, name } => self.open.begin(context.tid, context.ts, (pid, name)),
+            Marker::Begin { pid, name } => self.open.begin(context.tid, context.ts, (pid.map(i64::from), name)),
             Marker::End => {
                 if let Some((ts, _, (pid, name))) = self.open.end(&context.tid, context.ts, |_| true) {
                     rows.push(Task { pid, tid: Some(context.tid.into()), name: &name, kind: "task", ..since(ts) });
@@ -114,7 +117,7 @@ impl Markers {
             Marker::Start(key) => self.unpaired += u64::from(self.started.insert(key, context.ts).is_some()),
             Marker::Finish(key) => match self.started.remove(&key) {
                 Some(ts) => rows.push(Task {
-                    pid: key.pid,
+                    pid: key.pid.map(i64::from),
                     domain: Some(&key.name),
                     name: &key.name,
                     kind: "frame",
@@ -123,6 +126,7 @@ impl Markers {
                 None => self.unpaired += 1,
             },
             Marker::Counter { pid, name, value } => {
+                let pid = pid.map(i64::from);
                 rows.push(Counter { ts: context.ts, name: &name, value, kind: "level", pid, ..Counter::default() });
             }
             Marker::ClockSync { clock, reading, error_ns } if recording.anchors.len() < MAX_ANCHORS => {

@@ -71,9 +71,7 @@ pub(crate) enum What {
         cpu: u32,
         khz: u32,
     },
-    Marker(Box<Marker>),
-    /// A marker too, but half of all are this one, and it needs no box.
-    TaskEnd,
+    Marker(Marker),
     Sleep(Box<SleepEvent>),
     Gpu(Box<GpuEvent>),
     /// It lacks a field that the tracker needs.

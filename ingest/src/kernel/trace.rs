@@ -8,7 +8,7 @@ use super::block::Block;
 use super::gaps::Gaps;
 use super::gpu::Gpu;
 use super::interrupts::Interrupts;
-use super::markers::{Marker, Markers};
+use super::markers::Markers;
 use super::merge::Merge;
 use super::power::Power;
 use super::scheduler::{Scheduler, Waker};
@@ -123,8 +123,7 @@ impl Trace {
             What::Sleep(event) => self.sleep.feed(context.ts, *event, start, rows),
             What::Gpu(event) => self.gpu.feed(&context, *event, rows),
             What::UnknownGpuEvent => sink.diagnostics.count(Trouble::Unsupported, 1),
-            What::TaskEnd => self.markers.feed(&context, Marker::End, rows, &mut sink.recording),
-            What::Marker(marker) => self.markers.feed(&context, *marker, rows, &mut sink.recording),
+            What::Marker(marker) => self.markers.feed(&context, marker, rows, &mut sink.recording),
         }
         if gap_follows {
             self.begin_gap(context.cpu, &mut sink.rows);
