@@ -12,6 +12,7 @@ mod hosts;
 mod links;
 mod manifest;
 mod naming;
+mod packing;
 pub mod perf_event;
 mod result_dir;
 mod rewrite;

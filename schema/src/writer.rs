@@ -134,13 +134,19 @@ impl SourceWriter {
         let batches = std::mem::take(&mut part.waiting);
         let (encoder, table, stamp) = (part.file.encoder.clone(), part.table.clone(), self.stamp);
         let (sender, receiver) = sync_channel(1);
-        rayon::spawn(move || {
+        let job = move || {
             // Coverage may reach past the rows, and the span is about the rows.
             let timed = batches.iter().filter(|_| table != tables::Coverage::TABLE.name);
             let span = timed.filter_map(span_of).reduce(Span::hull);
             // The receiver is gone only if the import has failed already.
             let _ = sender.send(encoder.encode(&batches, stamp).map(|group| Encoded { group, span }));
-        });
+        };
+        // The one thread of a pool may be this one.
+        if rayon::current_num_threads() == 1 {
+            job()
+        } else {
+            rayon::spawn(job)
+        }
         self.encoding.push_back((index, receiver));
         self.append_encoded(rayon::current_num_threads())
     }
