@@ -82,7 +82,7 @@ fn read_samples(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<()> {
                 let place = named.place(UNKNOWN, UNKNOWN, 0);
                 named.batch.frames.push(place);
             }
-            let (owner, batch) = (export.thread(row.int(3)), &mut named.batch);
+            let (owner, batch) = (export.seen.thread(row.int(3)), &mut named.batch);
             let event = batch.intern("cpu-clock");
             batch.samples.push(Sample {
                 ts,
@@ -115,7 +115,7 @@ fn read_switches(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<()> {
         (kernel::Trace::of_chosen_threads(), Batch::default(), 0, Ok(()));
     let columns = ["start", "cpu", "isSchedIn", "globalTid", "threadState"];
     export.database.each("SCHED_EVENTS", &columns, "ORDER BY start, isSchedIn", sink, |row, sink| {
-        let Some((ts, Owner { pid, tid })) = row.int(0).zip(export.thread(row.int(3))) else {
+        let Some((ts, Owner { pid, tid })) = row.int(0).zip(export.seen.thread(row.int(3))) else {
             return sink.diagnostics.count(Trouble::BadRecord, 1);
         };
         let cpu = row.int(1).map_or(UNKNOWN_CPU, |cpu| cpu as u32);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -20,6 +20,7 @@ const ROWS_AT_ONCE: usize = 32 * 1024;
 const REMEMBERED_STRINGS: usize = 200_000;
 
 pub(super) struct Database {
+    pub path: PathBuf,
     connection: Connection,
     /// Stored tables only: reading a view would run SQL from the file.
     tables: HashSet<String>,
@@ -41,6 +42,10 @@ impl<'a> Row<'a> {
     }
 }
 
+pub(super) fn note_damage(table: &str, cause: &rusqlite::Error, sink: &mut Sink<'_>) {
+    sink.diagnostics.report(Trouble::BadRecord, 1, format!("part of {table} cannot be read: {cause}"));
+}
+
 impl Database {
     pub fn open(path: &Path) -> Result<Database> {
         let opened = || -> rusqlite::Result<Database> {
@@ -54,7 +59,7 @@ impl Database {
                 connection.prepare("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0")?;
             let tables = listing.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
             drop(listing);
-            Ok(Database { connection, tables, strings: RefCell::default() })
+            Ok(Database { path: path.to_owned(), connection, tables, strings: RefCell::default() })
         };
         let database = opened().map_err(|cause| Fault::damaged(Place::Byte(0), cause.to_string()))?;
         if database.has("StringIds") { Ok(database) } else { Err(Fault::UnknownFormat) }
@@ -76,23 +81,40 @@ impl Database {
         if !self.has(table) {
             return Ok(());
         }
-        let mut flushed = Ok(());
-        let mut read = || -> rusqlite::Result<()> {
-            let mut statement = self.select(table, columns, ending)?;
-            let (mut rows, mut count) = (statement.query([])?, 0);
-            while let Some(row) = rows.next()?.filter(|_| flushed.is_ok()) {
-                take(Row(row), sink);
-                count += 1;
-                if count % ROWS_AT_ONCE == 0 {
-                    flushed = sink.flush();
-                }
+        let (mut flushed, mut count) = (Ok(()), 0);
+        let outcome = self.scan(table, columns, ending, |row| {
+            take(row, sink);
+            count += 1;
+            if count % ROWS_AT_ONCE == 0 {
+                flushed = sink.flush();
             }
-            Ok(())
-        };
-        if let Err(cause) = read() {
-            sink.diagnostics.report(Trouble::BadRecord, 1, format!("the rest of {table} cannot be read: {cause}"));
-        }
+            flushed.is_ok()
+        });
+        outcome.unwrap_or_else(|cause| note_damage(table, &cause, sink));
         flushed
+    }
+
+    /// For as long as `take` returns true.
+    pub fn scan(
+        &self,
+        table: &str,
+        columns: &[&str],
+        ending: &str,
+        mut take: impl FnMut(Row<'_>) -> bool,
+    ) -> rusqlite::Result<()> {
+        let mut statement = self.select(table, columns, ending)?;
+        let mut rows = statement.query([])?;
+        while rows.next()?.is_some_and(|row| take(Row(row))) {}
+        Ok(())
+    }
+
+    /// Endings that share out a table's rows. If it is damaged, the last meets the damage.
+    pub fn parts_of(&self, table: &str) -> Vec<String> {
+        let query = format!("SELECT rowid FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET {ROWS_AT_ONCE}");
+        let next =
+            |start: &i64| self.connection.query_row(&query, [start], |row| row.get(0)).ok().filter(|next| next > start);
+        let starts = std::iter::successors(Some(i64::MIN), next);
+        starts.map(|start| format!("WHERE rowid >= {start} ORDER BY rowid LIMIT {ROWS_AT_ONCE}")).collect()
     }
 
     pub fn select(&self, table: &str, columns: &[&str], ending: &str) -> rusqlite::Result<rusqlite::Statement<'_>> {

@@ -1,5 +1,6 @@
 //! Work on the device, and the calls that launched it.
 
+use rayon::slice::ParallelSliceMut;
 use tracelake_schema::tables::{GpuTask, Task};
 
 use super::{Export, Owner};
@@ -37,11 +38,12 @@ pub(super) fn read(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<bool>
         "blockY",
         "blockZ",
     ];
-    let (database, launches, mut has_work) = (export.database, read_calls(export, sink)?, false);
+    let (launches, mut has_work) = (read_calls(export, sink)?, false);
     for table in ["KERNEL", "MEMCPY", "MEMSET", "GRAPH_TRACE"] {
-        database.each(&format!("CUPTI_ACTIVITY_KIND_{table}"), COLUMNS, "", sink, |row, sink| {
-            let Some((ts, dur)) = export.interval(row.int(0), row.int(1)) else {
-                return sink.diagnostics.count(Trouble::Unpaired, 1);
+        let work = export.in_parts(&format!("CUPTI_ACTIVITY_KIND_{table}"), COLUMNS, sink, |database, row, part| {
+            let Some((ts, dur)) = part.seen.interval(row.int(0), row.int(1)) else {
+                part.diagnostics.count(Trouble::Unpaired, 1);
+                return None;
             };
             let name = match table {
                 "KERNEL" => {
@@ -57,9 +59,9 @@ pub(super) fn read(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<bool>
                 _ if is_collective(&name) => "collective",
                 _ => "kernel",
             };
-            let sides =
-                |first: usize| Some(format!("{}×{}×{}", row.int(first)?, row.int(first + 1)?, row.int(first + 2)?));
-            let work_size = sides(11).zip(sides(14)).map(|(grid, block)| format!("{grid} of {block}"));
+            let sides = |first: usize| Some([row.int(first)?, row.int(first + 1)?, row.int(first + 2)?]);
+            let work_size =
+                sides(11).zip(sides(14)).map(|([a, b, c], [x, y, z])| format!("{a}×{b}×{c} of {x}×{y}×{z}"));
             let pid = row.int(5).map(|id| Owner::of(id).pid);
             let launch = pid.zip(row.int(4)).and_then(|(pid, correlation)| {
                 let key = (pid as u32, correlation as u32);
@@ -67,8 +69,7 @@ pub(super) fn read(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<bool>
                     .get(launches.partition_point(|launch| launch.pid_and_correlation < key))
                     .filter(|launch| launch.pid_and_correlation == key)
             });
-            has_work = true;
-            sink.rows.push(GpuTask {
+            part.rows.push(GpuTask {
                 ts,
                 dur,
                 submit_ts: launch.map(|launch| launch.ts),
@@ -84,24 +85,26 @@ pub(super) fn read(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<bool>
                 // A graph's time has the gaps between its nodes in it.
                 measured: table != "GRAPH_TRACE",
             });
+            Some(())
         })?;
+        has_work |= !work.is_empty();
     }
     Ok(has_work)
 }
 
 fn read_calls(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<Vec<Launch>> {
-    let (database, mut launches) = (export.database, Vec::new());
     let columns = ["start", "end", "globalTid", "correlationId", "nameId"];
-    database.each("CUPTI_ACTIVITY_KIND_RUNTIME", &columns, "", sink, |row, sink| {
+    let mut launches = export.in_parts("CUPTI_ACTIVITY_KIND_RUNTIME", &columns, sink, |database, row, part| {
         let Some(((ts, dur), Owner { pid, tid })) =
-            export.interval(row.int(0), row.int(1)).zip(export.thread(row.int(2)))
+            part.seen.interval(row.int(0), row.int(1)).zip(part.seen.thread(row.int(2)))
         else {
-            return sink.diagnostics.count(Trouble::Unpaired, 1);
+            part.diagnostics.count(Trouble::Unpaired, 1);
+            return None;
         };
         let recorded = database.string(row.int(4));
         let name = without_version(recorded.as_deref().unwrap_or(UNKNOWN));
         let domain = Some(if name.starts_with("cuda") { "cuda_runtime" } else { "cuda_driver" });
-        sink.rows.push(Task {
+        part.rows.push(Task {
             ts,
             dur,
             pid: Some(pid),
@@ -112,13 +115,9 @@ fn read_calls(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<Vec<Launch
             role: role_of_call(name),
             job: None,
         });
-        launches.extend(row.int(3).map(|id| Launch {
-            pid_and_correlation: (pid as u32, id as u32),
-            tid: tid as u32,
-            ts,
-        }));
+        row.int(3).map(|id| Launch { pid_and_correlation: (pid as u32, id as u32), tid: tid as u32, ts })
     })?;
-    launches.sort_unstable_by_key(|launch| (launch.pid_and_correlation, launch.ts));
+    launches.par_sort_unstable_by_key(|launch| (launch.pid_and_correlation, launch.ts, launch.tid));
     Ok(launches)
 }
 

@@ -8,16 +8,18 @@ mod database;
 mod gpu;
 mod ranges;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use tracelake_schema::tables::Thread;
-use tracelake_schema::{Clock, Span};
+use tracelake_schema::{Clock, Rows, Span};
 
-use self::database::Database;
+use self::database::{Database, Row};
+use crate::diagnostics::Diagnostics;
 use crate::error::Result;
 use crate::formats::Format;
 use crate::input::Input;
+use crate::pipeline;
 use crate::sink::Sink;
 
 pub(crate) const FORMAT: Format = Format {
@@ -30,9 +32,22 @@ pub(crate) const FORMAT: Format = Format {
 /// What the readers of its tables have in common.
 struct Export<'a> {
     database: &'a Database,
-    /// Those that any event is about, with their names.
-    threads: BTreeMap<Owner, Option<String>>,
+    seen: Seen,
+}
+
+#[derive(Default)]
+struct Seen {
+    /// Those that any event is about.
+    threads: BTreeSet<Owner>,
     span: Option<Span>,
+}
+
+/// What one core makes of some rows of a table.
+#[derive(Default)]
+struct Part {
+    rows: Rows,
+    diagnostics: Diagnostics,
+    seen: Seen,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,16 +68,16 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         (input.plain_file.is_none()).then(|| tempfile::NamedTempFile::new_in(sink.scratch_folder)).transpose()?;
     copy.as_mut().map(|copy| io::copy(input, copy)).transpose()?;
     let database = Database::open(copy.as_ref().map_or(&input.path, |copy| copy.path()))?;
-    let mut export = Export { database: &database, threads: BTreeMap::new(), span: None };
+    let mut export = Export { database: &database, seen: Seen::default() };
     let has_gpu_work = gpu::read(&mut export, sink)?;
     ranges::read(&mut export, sink)?;
-    export.span.filter(|_| has_gpu_work).inspect(|span| sink.covers("gpu", *span));
+    export.seen.span.filter(|_| has_gpu_work).inspect(|span| sink.covers("gpu", *span));
     cpu::read(&mut export, sink)?;
     export.write_threads(sink)?;
     describe(&database, sink)
 }
 
-impl Export<'_> {
+impl Seen {
     /// The interval's start and length, if it has both ends.
     fn interval(&mut self, start: Option<i64>, end: Option<i64>) -> Option<(i64, i64)> {
         let span = Some(Span { start: start?, end: end? }).filter(|span| span.start <= span.end)?;
@@ -72,28 +87,67 @@ impl Export<'_> {
 
     fn thread(&mut self, global_id: Option<i64>) -> Option<Owner> {
         let owner = Owner::of(global_id?);
-        self.threads.entry(owner).or_default();
+        self.threads.insert(owner);
         Some(owner)
     }
+}
 
-    fn write_threads(mut self, sink: &mut Sink<'_>) -> Result<()> {
-        let (database, mut processes) = (self.database, BTreeMap::new());
+impl Export<'_> {
+    /// Reads a table on all cores, and returns what `take` does, in the order of the rows.
+    fn in_parts<Kept: Send>(
+        &mut self,
+        table: &str,
+        columns: &[&str],
+        sink: &mut Sink<'_>,
+        take: impl Fn(&Database, Row<'_>, &mut Part) -> Option<Kept> + Sync,
+    ) -> Result<Vec<Kept>> {
+        if !self.database.has(table) {
+            return Ok(Vec::new());
+        }
+        let (path, mut all, mut damage) = (&self.database.path, Vec::new(), None);
+        let mut endings = self.database.parts_of(table).into_iter();
+        let read = |ending: String| {
+            let (database, mut part, mut kept) = (Database::open(path)?, Part::default(), Vec::new());
+            let outcome = database.scan(table, columns, &ending, |row| {
+                kept.extend(take(&database, row, &mut part));
+                true
+            });
+            Ok((part, kept, outcome.err()))
+        };
+        pipeline::run(
+            || Ok(endings.next()),
+            read,
+            |(mut part, kept, cause)| {
+                damage = damage.take().or(cause);
+                all.extend(kept);
+                self.seen.threads.extend(part.seen.threads);
+                part.seen.span.inspect(|span| span.add_to(&mut self.seen.span));
+                sink.diagnostics.absorb(part.diagnostics, 0);
+                Ok(sink.writer.write(&mut part.rows)?)
+            },
+        )?;
+        damage.inspect(|cause| database::note_damage(table, cause, sink));
+        Ok(all)
+    }
+
+    fn write_threads(self, sink: &mut Sink<'_>) -> Result<()> {
+        let (database, mut names, mut processes) = (self.database, BTreeMap::new(), BTreeMap::new());
         database.each("ThreadNames", &["globalTid", "nameId"], "", sink, |row, _| {
-            if let Some(name) = self.threads.get_mut(&Owner::of(row.int(0).unwrap_or(0))) {
-                *name = database.string(row.int(1)).map(|name| name.to_string());
+            if let Some(owner) = row.int(0).map(Owner::of).filter(|owner| self.seen.threads.contains(owner)) {
+                names.insert(owner, database.string(row.int(1)));
             }
         })?;
         database.each("PROCESSES", &["globalPid", "name"], "", sink, |row, _| {
             let program = row.text(1).and_then(|name| Some(name.split(' ').next()?.rsplit('/').next()?.to_owned()));
             processes.extend(row.int(0).map(|id| Owner::of(id).pid).zip(program));
         })?;
-        for (&Owner { pid, tid }, name) in &self.threads {
+        for owner @ Owner { pid, tid } in self.seen.threads {
             let process = processes.get(&pid).map(String::as_str);
             sink.rows.push(Thread {
                 pid: Some(pid),
                 tid,
                 process,
-                thread: name.as_deref(),
+                thread: names.get(&owner).and_then(Option::as_deref),
                 leader: pid,
                 target: false,
             });

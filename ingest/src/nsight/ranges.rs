@@ -1,8 +1,11 @@
 //! NVTX ranges, which become tasks.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 use tracelake_schema::tables::Task;
 
+use super::database::{Database, Row};
 use super::{Export, Owner};
 use crate::diagnostics::Trouble;
 use crate::error::Result;
@@ -17,30 +20,40 @@ const LIBRARIES: [&str; 4] = ["nccl", "cublas", "cudnn", "cub::"];
 pub(super) fn read(export: &mut Export<'_>, sink: &mut Sink<'_>) -> Result<()> {
     const COLUMNS: &[&str] = &["eventType", "start", "end", "globalTid", "text", "textId", "domainId"];
     let (database, mut domains) = (export.database, HashMap::default());
-    for ending in [format!("WHERE eventType = {NEW_DOMAIN}"), format!("WHERE eventType <> {NEW_DOMAIN}")] {
-        database.each("NVTX_EVENTS", COLUMNS, &ending, sink, |row, sink| {
-            let (text, registered) = (row.text(4), database.string(row.int(5)));
-            let name = text.as_deref().or(registered.as_deref()).unwrap_or("[unnamed]");
-            let domain = (row.int(3).map(|id| Owner::of(id).pid), row.int(6));
-            match row.int(0) {
-                Some(NEW_DOMAIN) => drop(domains.insert(domain, name.to_owned())),
-                Some(kind @ (PUSH_POP | START_END)) => {
-                    let Some(((ts, dur), owner)) =
-                        export.interval(row.int(1), row.int(2)).zip(export.thread(row.int(3)))
-                    else {
-                        return sink.diagnostics.count(Trouble::Unpaired, 1);
-                    };
-                    let (name, role) = name_and_role(name);
-                    // A range with a start and an end need not nest, nor end on its own thread.
-                    let (pid, tid) = (Some(owner.pid), (kind == PUSH_POP).then_some(owner.tid));
-                    let domain = Some(domains.get(&domain).map_or("nvtx", String::as_str));
-                    sink.rows.push(Task { ts, dur, pid, tid, domain, name, kind: "task", role, job: None });
-                }
-                _ => sink.diagnostics.unused("NVTX marks and names", 1),
+    database.each("NVTX_EVENTS", COLUMNS, &format!("WHERE eventType = {NEW_DOMAIN}"), sink, |row, _| {
+        domains.insert(domain_of(&row), name_of(database, &row).to_string());
+    })?;
+    export.in_parts::<()>("NVTX_EVENTS", COLUMNS, sink, |database, row, part| {
+        match row.int(0)? {
+            NEW_DOMAIN => {}
+            kind @ (PUSH_POP | START_END) => {
+                let Some(((ts, dur), owner)) =
+                    part.seen.interval(row.int(1), row.int(2)).zip(part.seen.thread(row.int(3)))
+                else {
+                    part.diagnostics.count(Trouble::Unpaired, 1);
+                    return None;
+                };
+                let range = name_of(database, &row);
+                let (name, role) = name_and_role(&range);
+                // A range with a start and an end need not nest, nor end on its own thread.
+                let (pid, tid) = (Some(owner.pid), (kind == PUSH_POP).then_some(owner.tid));
+                let domain = Some(domains.get(&domain_of(&row)).map_or("nvtx", String::as_str));
+                part.rows.push(Task { ts, dur, pid, tid, domain, name, kind: "task", role, job: None });
             }
-        })?;
-    }
+            _ => part.diagnostics.unused("NVTX marks and names", 1),
+        }
+        None
+    })?;
     Ok(())
+}
+
+fn name_of(database: &Database, row: &Row<'_>) -> Rc<str> {
+    row.text(4).map(Rc::from).or_else(|| database.string(row.int(5))).unwrap_or_else(|| "[unnamed]".into())
+}
+
+/// Each process numbers its own.
+fn domain_of(row: &Row<'_>) -> (Option<i64>, Option<i64>) {
+    (row.int(3).map(|id| Owner::of(id).pid), row.int(6))
 }
 
 /// PyTorch's `emit_nvtx` numbers each run of an operator, as in `aten::mm, seq = 4, op_id = 17`.
