@@ -1,6 +1,6 @@
 //! Reads a log line by line, for formats in which a line means little without those above it.
 
-use crate::chunks::{Chunks, after_last_line, text_of, unended_line, whole_lines};
+use crate::chunks::{Chunk, Chunks, after_last_line, text_of, unended_line, whole_lines};
 use crate::diagnostics::Trouble;
 use crate::error::{Place, Result};
 use crate::input::Input;
@@ -12,11 +12,15 @@ pub(crate) fn each_line(
     sink: &mut Sink<'_>,
     mut read: impl FnMut(&str, Place, &mut Sink<'_>),
 ) -> Result<()> {
-    each_line_or_gap(input, sink, |line, place, sink| {
-        if !line.trim().is_empty() {
-            read(line, place, sink);
-        }
-    })
+    let (mut chunks, mut number) = (Chunks::new(input, after_last_line), 0);
+    while let Some(chunk) = chunks.next()? {
+        number = each_line_of(&chunk, number, sink, |line, place, sink| {
+            if !line.trim().is_empty() {
+                read(line, place, sink);
+            }
+        })?;
+    }
+    Ok(())
 }
 
 /// Without the padding and quotes round them. A quoted number may hold the separator as its decimal mark.
@@ -40,27 +44,24 @@ fn ends_alike(above: &str, line: &str) -> bool {
     !own.is_empty() && (own == above || decimals(own).is_some() && decimals(own) == decimals(above))
 }
 
-/// A last line with no end may be cut inside a number, so it is left out unless it ends as the one above does.
-pub(crate) fn each_line_or_gap(
-    input: &mut Input<'_>,
+/// Returns the number of the chunk's last line; `number` is that of the line above it. A last line with no end may be cut
+/// inside a number, so it is left out unless it ends as the one above does.
+pub(crate) fn each_line_of(
+    chunk: &Chunk,
+    mut number: u64,
     sink: &mut Sink<'_>,
     mut read: impl FnMut(&str, Place, &mut Sink<'_>),
-) -> Result<()> {
-    let (mut chunks, mut number) = (Chunks::new(input, after_last_line), 0);
-    while let Some(chunk) = chunks.next()? {
-        let text = text_of(&chunk.bytes);
-        let mut above = "";
-        for line in whole_lines(&text) {
-            (number, above) = (number + 1, line);
-            read(line, Place::Line(number), sink);
-        }
-        let last = unended_line(&text);
-        if ends_alike(above, last) {
-            read(last, Place::Line(number + 1), sink);
-        } else if !last.trim().is_empty() {
-            sink.diagnostics.note(Trouble::Truncated, Place::Line(number + 1), "the last line does not end");
-        }
-        sink.flush()?;
+) -> Result<u64> {
+    let (text, mut above) = (text_of(&chunk.bytes), "");
+    for line in whole_lines(&text) {
+        (number, above) = (number + 1, line);
+        read(line, Place::Line(number), sink);
     }
-    Ok(())
+    let last = unended_line(&text);
+    if ends_alike(above, last) {
+        read(last, Place::Line(number + 1), sink);
+    } else if !last.trim().is_empty() {
+        sink.diagnostics.note(Trouble::Truncated, Place::Line(number + 1), "the last line does not end");
+    }
+    sink.flush().and(Ok(number))
 }

@@ -11,12 +11,12 @@ mod timed;
 
 use self::preamble::Preamble;
 use self::timed::Section;
-use crate::chunks::text_of;
+use crate::chunks::{Chunks, after_last_line, text_of};
 use crate::diagnostics::Trouble;
 use crate::error::{Fault, Place, Result};
 use crate::formats::Format;
 use crate::input::Input;
-use crate::lines::{self, each_line_or_gap};
+use crate::lines::{self, each_line_of};
 use crate::sink::Sink;
 
 pub(crate) use self::automation::FORMAT as AUTOMATION;
@@ -47,6 +47,7 @@ fn separator(head: &[u8]) -> char {
 
 #[derive(Default)]
 struct Report {
+    separator: char,
     preamble: Preamble,
     block: Vec<String>,
     section: Option<Section>,
@@ -57,9 +58,17 @@ struct Report {
 }
 
 fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
-    let (mut report, separator) = (Report::default(), separator(&input.head));
-    each_line_or_gap(input, sink, |line, place, sink| report.add(line, separator, place, sink))?;
-    report.end_block(separator, sink);
+    let mut report = Report { separator: separator(&input.head), ..Report::default() };
+    let (mut chunks, mut number) = (Chunks::new(input, after_last_line), 0);
+    let mut next = chunks.next()?;
+    while let Some(chunk) = next {
+        number = each_line_of(&chunk, number, sink, |line, place, sink| report.add(line, place, sink))?;
+        next = match report.open_section() {
+            Some(section) => section.read_ahead(|| chunks.next(), &mut number, sink)?,
+            None => chunks.next()?,
+        };
+    }
+    report.end_block(sink);
     report.preamble.describe(sink);
     sink.recording.has_power = true;
     if !report.has_tables && report.section.is_none() {
@@ -72,25 +81,23 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
 }
 
 impl Report {
-    fn add(&mut self, line: &str, separator: char, place: Place, sink: &mut Sink<'_>) {
+    fn open_section(&mut self) -> Option<&mut Section> {
+        self.section.as_mut().filter(|_| self.block.is_empty())
+    }
+
+    fn add(&mut self, line: &str, place: Place, sink: &mut Sink<'_>) {
+        let separator = self.separator;
         if cells(line, separator).all(str::is_empty) {
             // A timed section goes on over an empty row: only a title ends it.
-            return self.end_block(separator, sink);
+            return self.end_block(sink);
         }
-        let is_numbered = line.trim_start_matches([' ', '"']).starts_with(|first: char| first.is_ascii_digit());
-        if let Some(section) = self.section.as_mut().filter(|_| is_numbered && self.block.is_empty()) {
-            if section.add(cells(line, separator), &mut sink.rows).is_none() {
-                sink.diagnostics.note(
-                    Trouble::BadRecord,
-                    place,
-                    "its time is missing, or before that of the row above",
-                );
-            }
+        if let Some(section) = self.open_section().filter(|_| timed::is_row(line.as_bytes())) {
+            section.add(line, place, &mut sink.rows, &mut sink.diagnostics);
         } else if cells(line, separator).next().is_some_and(|first| first.eq_ignore_ascii_case("Sample #")) {
             let title = self.block.pop().unwrap_or_default();
-            self.end_block(separator, sink);
+            self.end_block(sink);
             let title = title.trim_end_matches(separator).trim_matches([' ', '"']);
-            self.section = Section::new(title, cells(line, separator), &mut self.energies);
+            self.section = Section::new(title, line, separator, &mut self.energies);
             if self.section.is_none() {
                 sink.diagnostics.note(Trouble::BadRecord, place, "the section has no column of Continuous Time");
             }
@@ -101,8 +108,8 @@ impl Report {
         }
     }
 
-    fn end_block(&mut self, separator: char, sink: &mut Sink<'_>) {
-        let block = std::mem::take(&mut self.block);
+    fn end_block(&mut self, sink: &mut Sink<'_>) {
+        let (block, separator) = (std::mem::take(&mut self.block), self.separator);
         match tables::parse(&block, separator) {
             Some(table) => {
                 self.has_tables = true;

@@ -3,14 +3,23 @@
 use tracelake_schema::Rows;
 use tracelake_schema::tables::Counter;
 
+use super::cells;
 use super::figures::{domain, idle_measure};
+use crate::chunks::{Chunk, after_last_line, text_of, whole_lines};
 use crate::csv::number::{decimal, scaled};
 use crate::csv::{TimeUnit, split_unit};
+use crate::diagnostics::{Diagnostics, Trouble};
+use crate::error::{Place, Result};
+use crate::pipeline;
 use crate::power::measure;
+use crate::sink::Sink;
 
 const RATE: &str = " : Instantaneous rate";
+const USUAL_ROW_BYTES: usize = 56;
 
+#[derive(Clone)]
 pub(super) struct Section {
+    separator: char,
     scope: Option<String>,
     /// The power of ten that makes its times nanoseconds.
     scale: u32,
@@ -19,6 +28,7 @@ pub(super) struct Section {
     last_end: Option<i64>,
 }
 
+#[derive(Clone)]
 struct Column {
     name: String,
     unit: Option<String>,
@@ -27,9 +37,14 @@ struct Column {
     label: Option<String>,
 }
 
+/// A row begins with its number.
+pub(super) fn is_row(line: &[u8]) -> bool {
+    line.iter().find(|byte| !matches!(byte, b' ' | b'"')).is_some_and(u8::is_ascii_digit)
+}
+
 impl Section {
-    pub fn new<'a>(title: &str, header: impl Iterator<Item = &'a str>, energies: &mut Vec<String>) -> Option<Section> {
-        let mut header = header.skip(1);
+    pub fn new(title: &str, header: &str, separator: char, energies: &mut Vec<String>) -> Option<Section> {
+        let mut header = cells(header, separator).skip(1);
         let scale = split_unit(header.next()?).1?.parse::<TimeUnit>().ok()?.0;
         let (title, is_rate) = title.strip_suffix(RATE).map_or((title, false), |title| (title, true));
         let (metric, scope) = title.rsplit_once(" - ").map_or((title, None), |(metric, scope)| (metric, Some(scope)));
@@ -66,10 +81,66 @@ impl Section {
             }
             Some(column)
         };
-        Some(Section { scope: scope.map(str::to_owned), scale, columns: header.map(column).collect(), last_end: None })
+        Some(Section {
+            separator,
+            scope: scope.map(str::to_owned),
+            scale,
+            columns: header.map(column).collect(),
+            last_end: None,
+        })
     }
 
-    pub fn add<'a>(&mut self, mut cells: impl Iterator<Item = &'a str>, rows: &mut Rows) -> Option<()> {
+    /// Reads chunks that hold only rows on all cores, and returns the first that holds anything else.
+    pub fn read_ahead(
+        &mut self,
+        mut next: impl FnMut() -> Result<Option<Chunk>> + Send,
+        line_number: &mut u64,
+        sink: &mut Sink<'_>,
+    ) -> Result<Option<Chunk>> {
+        let mut other = None;
+        let take = || {
+            let Some(chunk) = next()? else { return Ok(None) };
+            let bytes = &chunk.bytes;
+            let starts_row = |end: usize| is_row(&bytes[end + 1..]);
+            let last_start = bytes.strip_suffix(b"\n").and_then(after_last_line);
+            match last_start.filter(|at| is_row(bytes) && memchr::memchr_iter(b'\n', &bytes[..*at]).all(starts_row)) {
+                Some(at) => {
+                    let before = self.clone();
+                    // Only for its time, at which the next chunk begins.
+                    self.read(text_of(&bytes[at..]).trim_end(), &mut Rows::default());
+                    Ok(Some((chunk, before)))
+                }
+                None => {
+                    other = Some(chunk);
+                    Ok(None)
+                }
+            }
+        };
+        let parse = |(chunk, mut section): (Chunk, Section)| {
+            let (mut rows, mut diagnostics, mut lines) = (Rows::default(), Diagnostics::default(), 0);
+            rows.expect::<Counter<'_>>(chunk.bytes.len() / USUAL_ROW_BYTES);
+            for line in whole_lines(&text_of(&chunk.bytes)) {
+                lines += 1;
+                section.add(line, Place::Line(lines), &mut rows, &mut diagnostics);
+            }
+            Ok((rows, diagnostics, lines))
+        };
+        pipeline::run(take, parse, |(mut rows, diagnostics, lines)| {
+            sink.diagnostics.absorb(diagnostics, *line_number);
+            *line_number += lines;
+            Ok(sink.writer.write(&mut rows)?)
+        })?;
+        Ok(other)
+    }
+
+    pub fn add(&mut self, line: &str, place: Place, rows: &mut Rows, diagnostics: &mut Diagnostics) {
+        if self.read(line, rows).is_none() {
+            diagnostics.note(Trouble::BadRecord, place, "its time is missing, or before that of the row above");
+        }
+    }
+
+    fn read(&mut self, line: &str, rows: &mut Rows) -> Option<()> {
+        let mut cells = cells(line, self.separator);
         let end = scaled(cells.nth(1)?, self.scale).filter(|end| *end >= self.last_end.unwrap_or(0))?;
         // The first row is the baseline: it ends no interval.
         let ts = self.last_end.replace(end).unwrap_or(end);
