@@ -11,11 +11,14 @@ const MAX_THREADS: usize = 16;
 
 /// Runs `parse` in parallel over what `next` yields, and `consume` on this thread, in order.
 pub(crate) fn run<Chunk, Parsed: Send>(
-    next: impl FnMut() -> Result<Option<Chunk>> + Send,
+    mut next: impl FnMut() -> Result<Option<Chunk>> + Send,
     parse: impl Fn(Chunk) -> Result<Parsed> + Sync,
     mut consume: impl FnMut(Parsed) -> Result<()>,
 ) -> Result<()> {
     let threads = rayon::current_num_threads().min(MAX_THREADS);
+    if threads == 1 {
+        return std::iter::from_fn(|| next().transpose()).try_for_each(|chunk| consume(parse(chunk?)?));
+    }
     let (tickets, queue) = sync_channel(threads + 1);
     // Emptied at the end of the input, which closes the queue.
     let feed = Mutex::new(Some((next, tickets)));

@@ -14,6 +14,7 @@ use std::thread;
 
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tracelake_ingest::Options;
 use tracelake_queries::{Home, LAKE_LABELS, REPORTS, Request};
 use tracelake_schema::{ResultDir, Transaction};
@@ -35,6 +36,7 @@ const REPORT_FILES: [(ReportFormat, &str); 5] = [
     (ReportFormat::Html, html::RUN_PAGE),
 ];
 const INDEX: &str = "index.html";
+const SMALL_RUN_BYTES: u64 = 16 << 20;
 
 enum Done {
     Unchanged,
@@ -93,11 +95,14 @@ impl Batch {
         let (outcomes, options): (Vec<_>, _) =
             (jobs.iter().map(|_| OnceLock::new()).collect(), format!("{:?}", self.options));
         let work = || {
+            // While there are runs for every core, to hand the parts of a small one round costs more than it gains.
+            let alone = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().ok();
+            let alone = alone.as_ref().filter(|_| jobs.len() >= workers && workers >= rayon::current_num_threads());
             while let Some((job, outcome)) =
                 Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|at| jobs.get(at).zip(outcomes.get(at)))
             {
                 outcome.get_or_init(|| {
-                    catch_unwind(AssertUnwindSafe(|| self.work_on(job, &options))).unwrap_or(Err(Error::Bug))
+                    catch_unwind(AssertUnwindSafe(|| self.work_on(job, &options, alone))).unwrap_or(Err(Error::Bug))
                 });
                 bar.inc(1);
             }
@@ -110,7 +115,7 @@ impl Batch {
         Ok(outcomes.into_iter().filter_map(OnceLock::into_inner).collect())
     }
 
-    fn work_on(&self, job: &Job, options: &str) -> Result<Done> {
+    fn work_on(&self, job: &Job, options: &str, alone: Option<&ThreadPool>) -> Result<Done> {
         let (home, (recipe, bytes)) = (self.lake.of_run(&job.name)?, job.recipe(options)?);
         let stored = match &home {
             Home::Folder(folder) => ResultDir::open(folder).ok().and_then(|result| result.manifest().recipe.clone()),
@@ -128,7 +133,11 @@ impl Batch {
             outdated.try_for_each(|(_, name)| storage::remove(&home, name))?;
             present.clear();
             let change = Change { labels: job.labels.clone(), recipe: Some(recipe) };
-            let outcome = storage::import(&home, std::slice::from_ref(&job.path), &self.options, change, &())?;
+            let import = || storage::import(&home, std::slice::from_ref(&job.path), &self.options, change, &());
+            let outcome = match alone.filter(|_| bytes <= SMALL_RUN_BYTES) {
+                Some(pool) => pool.install(import),
+                None => import(),
+            }?;
             done = Done::Imported { warnings: import::warnings(&outcome) };
         }
         for (format, name) in REPORT_FILES

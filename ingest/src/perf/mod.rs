@@ -37,9 +37,12 @@ use crate::symbols::{self, Finder, Machine};
 
 pub(crate) const FORMAT: Format = Format { name: "perf", title: "perf.data", recognises: file::has_magic, read };
 
+const SHORT_BYTES: u64 = 4 << 20;
+
 fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     // The first pass keeps only one core busy.
-    if sink.options.kallsyms.is_none() && rayon::current_num_threads() > 1 {
+    let is_long = input.path.metadata().is_ok_and(|file| file.len() > SHORT_BYTES);
+    if is_long && sink.options.kallsyms.is_none() {
         symbols::read_kallsyms_ahead();
     }
     let mut scan = file::scan(input, sink)?;
@@ -52,7 +55,8 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         arch: features.arch.as_deref(),
         written,
     };
-    let finder = Finder::new(sink.options, machine, sink.kernel_symbols.clone())?;
+    let mut finder = Finder::new(sink.options, machine, sink.kernel_symbols.clone())?;
+    finder.loads_lines_early = scan.store.bytes() <= SHORT_BYTES;
     let history =
         History::replay(std::mem::take(&mut scan.sideband), &scan, &finder, sink.options.target, &mut sink.recording);
     describe(&scan, sink);

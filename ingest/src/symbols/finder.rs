@@ -26,6 +26,8 @@ const MAX_KALLSYMS_BYTES: usize = 256 << 20;
 
 pub(crate) struct Finder<'a> {
     pub machine: Machine<'a>,
+    /// For a short recording, whose memory is no concern, and which would leave a core idle.
+    pub loads_lines_early: bool,
     /// The text of `--kallsyms`.
     pub(super) given_kallsyms: Option<String>,
     /// Copies that kernel traces in the result brought along.
@@ -39,6 +41,7 @@ impl<'a> Finder<'a> {
         let given_kallsyms = options.kallsyms.as_deref().map(read_kallsyms).transpose()?;
         Ok(Finder {
             machine,
+            loads_lines_early: false,
             given_kallsyms,
             traced_kallsyms,
             dirs: SearchDirs::new(&options.search_dirs),

@@ -53,15 +53,20 @@ impl Kernel {
         self.table.get_or_init(|| self.load(finder)).as_deref()
     }
 
+    pub fn is_running(&self, finder: &Finder<'_>) -> bool {
+        this_machine::runs_kernel(&finder.machine, self.build_id.as_deref())
+    }
+
     fn load(&self, finder: &Finder<'_>) -> Option<Arc<SymbolTable>> {
-        /// The hash of a kallsyms, the landmark, and whether symbols may move.
-        type Key = (u128, Option<(String, u64)>, bool);
+        /// The hash of a kallsyms, or none for this machine's; the landmark; and whether symbols may move.
+        type Key = (Option<u128>, Option<(String, u64)>, bool);
         static TABLES: Loaded<Key, Option<Arc<SymbolTable>>, 4> = Loaded::new();
-        let table = |text: &str, may_move| {
-            let key = (xxh3_128(text.as_bytes()), self.landmark.get().cloned(), may_move);
+        let table = |text: &str, hash, may_move| {
+            let key = (hash, self.landmark.get().cloned(), may_move);
             TABLES.get(key, || self.table_from(text, may_move).map(Arc::new))
         };
-        let (of_this_build, of_this_boot) = (|text: &str| table(text, true), |text: &str| table(text, false));
+        let of_this_build = |text: &str| table(text, Some(xxh3_128(text.as_bytes())), true);
+        let of_this_boot = |text: &str| table(text, Some(xxh3_128(text.as_bytes())), false);
         let cached = || {
             let paths = finder.under_build_id(self.build_id.as_deref()?, &["/kallsyms"]);
             paths
@@ -70,8 +75,8 @@ impl Kernel {
                 .find_map(|path| of_this_build(&std::fs::read_to_string(path).ok()?))
         };
         let running = || {
-            this_machine::runs_kernel(&finder.machine, self.build_id.as_deref()).then_some(())?;
-            of_this_boot(this_machine::kallsyms()?)
+            self.is_running(finder).then_some(())?;
+            table(this_machine::kallsyms()?, None, false)
         };
         let mut vouched_for = finder.given_kallsyms.iter().chain(&self.recorded_kallsyms);
         let traced = || finder.traced_kallsyms.iter().find_map(|text| of_this_boot(text));

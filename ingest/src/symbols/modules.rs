@@ -110,11 +110,17 @@ impl Modules {
 }
 
 impl Module {
-    /// Loads the symbols, unless another thread is at it.
+    /// Loads the symbols, unless another thread is at it. It does not wait for this machine's kernel to print its own.
     #[inline]
     pub fn prepare(&self, finder: &Finder<'_>) {
         if !self.is_claimed.load(Ordering::Relaxed) && !self.is_claimed.swap(true, Ordering::Relaxed) {
-            let _ = self.symbols(finder);
+            match &self.content {
+                Content::Kernel(kernel) if kernel.is_running(finder) => super::read_kallsyms_ahead(),
+                _ => _ = self.symbols(finder),
+            }
+            if let Some(Ok(binary)) = self.binary(finder).filter(|_| finder.loads_lines_early) {
+                binary.debug_info();
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Where each field of a tracepoint's record is, from its `format` description.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -11,16 +12,23 @@ use crate::kernel::{MARKER_EVENT, is_known};
 /// By event id. A kernel has thousands of events and a trace uses few, so each is parsed on first use.
 #[derive(Default)]
 pub(crate) struct Layouts {
-    events: HashMap<u64, Description>,
+    events: HashMap<u64, Entry>,
+    /// The entries' texts, in one piece: for a short trace, an allocation each would be a tenth of the import.
+    texts: String,
     /// The kernel's constant strings, by address.
     strings: HashMap<u64, String>,
 }
 
-struct Description {
-    system: String,
-    name: String,
-    text: String,
+struct Entry {
+    /// Where the parts of its [`Description`] are.
+    parts: [Range<usize>; 3],
     layout: OnceLock<Layout>,
+}
+
+struct Description<'a> {
+    system: &'a str,
+    name: &'a str,
+    text: &'a str,
 }
 
 pub(super) struct Layout {
@@ -65,12 +73,21 @@ enum Place {
 
 impl Layouts {
     pub fn add(&mut self, system: &str, description: &[u8]) {
-        let text = text_of(description).into_owned();
+        let text = text_of(description);
         let value = |key: &str| text.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
         if let (Some(name), Some(Ok(id))) = (value("name:"), value("ID:").map(str::parse)) {
-            let name = if (system, name) == ("ftrace", "print") { MARKER_EVENT } else { name }.to_owned();
-            self.events.insert(id, Description { system: system.to_owned(), name, text, layout: OnceLock::new() });
+            let name = if (system, name) == ("ftrace", "print") { MARKER_EVENT } else { name };
+            let parts = [system, name, &text].map(|part| {
+                self.texts.push_str(part);
+                self.texts.len() - part.len()..self.texts.len()
+            });
+            self.events.insert(id, Entry { parts, layout: OnceLock::new() });
         }
+    }
+
+    fn description(&self, entry: &Entry) -> Description<'_> {
+        let [system, name, text] = entry.parts.clone().map(|part| &self.texts[part]);
+        Description { system, name, text }
     }
 
     /// Lines of `0xffff… : "text"`.
@@ -90,8 +107,9 @@ impl Layouts {
 
     #[inline]
     pub(super) fn event(&self, id: u16) -> Option<(&str, &Layout)> {
-        let description = self.events.get(&id.into())?;
-        Some((&description.name, description.layout.get_or_init(|| Layout::parse(description))))
+        let entry = self.events.get(&id.into())?;
+        let [_, name, _] = &entry.parts;
+        Some((&self.texts[name.clone()], entry.layout.get_or_init(|| Layout::parse(&self.description(entry)))))
     }
 
     pub(super) fn string_at(&self, address: u64) -> Option<&str> {
@@ -104,7 +122,8 @@ impl Layouts {
 
     /// As perf names it: `sched:sched_switch`.
     pub fn full_name(&self, id: u64) -> Option<String> {
-        self.events.get(&id).map(|description| format!("{}:{}", description.system, description.name))
+        let Description { system, name, .. } = self.description(self.events.get(&id)?);
+        Some(format!("{system}:{name}"))
     }
 }
 
@@ -113,7 +132,7 @@ pub(super) fn attribute<T: std::str::FromStr>(line: &str, key: &str) -> Option<T
 }
 
 impl Layout {
-    fn parse(description: &Description) -> Layout {
+    fn parse(description: &Description<'_>) -> Layout {
         let fields = description
             .text
             .lines()
@@ -163,7 +182,7 @@ impl Layout {
 
 impl FieldLayout {
     /// `field:char comm[16]; offset:8; size:16; signed:1;`
-    fn parse(line: &str, description: &Description) -> Option<FieldLayout> {
+    fn parse(line: &str, description: &Description<'_>) -> Option<FieldLayout> {
         let declaration = line.trim().strip_prefix("field:")?.split(';').next()?.trim();
         let is_array = declaration.ends_with(']');
         let declaration = if is_array { declaration.rsplit_once('[')?.0.trim_end() } else { declaration };
@@ -181,7 +200,7 @@ impl FieldLayout {
             false if kind.contains("char") && !kind.contains("unsigned") && !kind.contains('*') => Shape::Text,
             false => Shape::Array,
             // The known events spell theirs without an allocation.
-            true if kind.trim() == "dev_t" && !is_known(&description.name) => Shape::Device,
+            true if kind.trim() == "dev_t" && !is_known(description.name) => Shape::Device,
             // Text shows every argument of a system call as a number.
             true if kind.contains('*') && description.system != "syscalls" => Shape::Pointer,
             true if attribute(line, "signed:") == Some(1) => Shape::Signed,
