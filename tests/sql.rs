@@ -112,6 +112,29 @@ fn a_window_over_partitions_of_any_size_agrees_with_a_grouping() {
 }
 
 #[test]
+fn lag_and_lead_find_their_neighbours_across_batches() {
+    let lake = Lake::of("@csv/render-hostname-lab.csv");
+    // Series of one row and of several batches, whose rows come in order and shuffled.
+    for value in ["value", "value * 7919 % 60013"] {
+        let rows = format!(
+            "(SELECT *, 60012 / value AS key, 'a text too long to be inline ' || value AS text
+            FROM (SELECT {value} AS value FROM generate_series(1, 60012)))"
+        );
+        let query = format!(
+            "SELECT count(*), bool_and(before IS NOT DISTINCT FROM CASE WHEN 60012 / nullif(value - 1, 0) = key THEN value - 1 END),
+                bool_and(after IS NOT DISTINCT FROM CASE WHEN 60012 / (value + 1) = key THEN replace(text, ' ' || value, ' ' || (value + 1)) END)
+            FROM (SELECT *, lag(value) OVER w AS before, lead(text) OVER w AS after FROM {rows} WINDOW w AS (PARTITION BY key ORDER BY value))"
+        );
+        assert_eq!(lake.sql(&query), "60012, true, true");
+        let count = |call: &str| {
+            lake.number(&format!("SELECT count(*) FROM (SELECT {call} OVER (PARTITION BY key ORDER BY value) AS far FROM {rows}) WHERE far > 30006"))
+        };
+        assert_eq!(count("lag(CASE WHEN value = 30007 THEN value END) IGNORE NULLS"), 30005);
+        assert_eq!(count("lead(value, 2)"), 30004);
+    }
+}
+
+#[test]
 fn past_the_memory_limit_a_sort_spills_and_a_join_is_refused() {
     let lake = Lake::of("@csv/render-hostname-lab.csv");
     let rows =

@@ -62,9 +62,10 @@ impl Steps {
 
     fn bins(&mut self) -> Result<Vec<Bin>> {
         let value = |bits: i64| f64::from_bits(bits as u64);
-        self.intervals.sort_unstable();
+        // This sort gains from runs.
+        self.intervals.sort();
         let mut ends: Vec<_> = self.intervals.iter().map(|[_, end, bits]| (*end, *bits)).collect();
-        ends.sort_unstable();
+        ends.sort();
         let (mut starts, width) = (self.intervals.iter().peekable(), self.width.max(1));
         let (mut bins, mut now, mut open, mut sum) = (Vec::<Bin>::new(), 0, 0usize, 0.0);
         let mut ends = ends.into_iter().peekable();
