@@ -193,8 +193,9 @@ launch() {
         export INTEL_LIBITTNOTIFY64="$work/libtracelake_itt.so" TRACELAKE_CONTROL="$work"
     fi
     cd "${directory:-.}" || exit
+    # The application keeps the error stream. This shell would only say `Terminated` there, after a stop that was asked for.
     # shellcheck disable=SC2016
-    sh -c 'echo "launched $$" 1<>"$0/control" && read -r _ <"$0/gate" && exec "$@"' "$work" "$@"
+    { sh -c 'exec 2>&9 9>&- && echo "launched $$" 1<>"$0/control" && read -r _ <"$0/gate" && exec "$@"' "$work" "$@"; } 9>&2 2>/dev/null
     tell_supervisor exited $?
 }
 
