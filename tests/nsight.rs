@@ -77,6 +77,23 @@ fn work_is_tied_to_its_launch_and_samples_name_what_starves_the_gpu() {
 }
 
 #[test]
+fn long_tables_lose_no_row_and_every_kernel_finds_its_launch() {
+    let lake = Lake::new();
+    lake.write("long.sqlite", export());
+    let script = "CREATE TEMP TABLE n AS WITH RECURSIVE n(i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 70009) SELECT i FROM n;
+        INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME(rowid, start, end, globalTid, correlationId, nameId)
+            SELECT i * i, 1000 * i, 1000 * i + 1, (30 << 24) + 31, i, 1 FROM n;
+        INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL SELECT 1000 * i + 7, 1000 * i + 9, 2, 7, i, 30 << 24, 2 FROM n ORDER BY i DESC;";
+    rusqlite::Connection::open(lake.path("long.sqlite")).unwrap().execute_batch(script).unwrap();
+    lake.import("long.sqlite");
+    assert_eq!(lake.sql("SELECT count(*), count(DISTINCT ts) FROM tasks WHERE pid = 30"), "70000, 70000");
+    assert_eq!(
+        lake.sql("SELECT ts - submit_ts, tid, count(*) FROM gpu_tasks WHERE pid = 30 GROUP BY 1, 2"),
+        "7, 31, 70000"
+    );
+}
+
+#[test]
 fn the_environment_reaches_no_table_and_no_file() {
     let lake = Lake::with(zstd::encode_all(&export()[..], 1).unwrap());
     for table in tracelake_schema::tables::ALL {

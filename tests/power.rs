@@ -61,6 +61,23 @@ Sample #, Continuous Time (usec), Duration (ms), Power (mW)
 const ENERGY: &str = "SELECT domain, round(joules, 6), round(mean_watts, 6) FROM energy ORDER BY domain, scope";
 
 #[test]
+fn long_timed_sections_lose_no_row_and_a_bad_one_is_named_by_its_line() {
+    let section = |package: usize| {
+        let rows: String =
+            (0..100_000).map(|row| format!("{row:8},{:16}.00,    1.00,    {}.0\n", 1000 * row, 2 + package)).collect();
+        format!(
+            "\nPackage Power - Package_{package}\nSample #, Continuous Time (usec), Duration (ms), Power (mJ)\n{rows}"
+        )
+    };
+    let file = format!("{PREAMBLE}{}{}", section(0), section(1).replace(" 70000000.00", " soon"));
+    let lake = Lake::with(&file);
+    let sums = "SELECT count(*), sum(dur), sum(value) FROM counters GROUP BY scope ORDER BY scope";
+    assert_eq!(lake.sql(sums), "100000, 99999000000, 200000.0; 99999, 99999000000, 299997.0");
+    let line = 1 + file.lines().position(|line| line.contains("soon")).unwrap();
+    assert_says(&lake.sql("SELECT message FROM diagnostics"), &["1 record(s)", &format!("line {line}:")]);
+}
+
+#[test]
 fn a_summary_gives_the_same_figures_as_written_and_as_a_spreadsheet_saves_it() {
     let clean = format!("{PREAMBLE}{SUMMARY}");
     let quoted = clean.replace(", 25.00", ",\"25,00\"").replace(", 9000.00", ",\"9000,00\"");

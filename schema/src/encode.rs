@@ -130,3 +130,52 @@ fn writer_of(
     let options = ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
     Ok(ArrowWriter::try_new_with_options(Vec::new(), schema, options)?.into_serialized_writer()?)
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow::compute::concat_batches;
+    use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+
+    use super::*;
+    use crate::{ColumnBuilder, Kind, Value, into_batch};
+
+    #[test]
+    fn rows_come_back_however_much_their_values_repeat() {
+        let columns: Columns = [("id", Kind::Int), ("dur", Kind::Int), ("value", Kind::Float), ("name", Kind::Text)]
+            .map(|(name, kind)| (name.into(), kind))
+            .into();
+        let (mut random, folder) = (fastrand::Rng::with_seed(12), tempfile::tempdir().unwrap());
+        for round in 0..300 {
+            let mut batch = |_| {
+                let rows = [1, 2, 3, 1500][random.usize(..4)];
+                let mut column = |kind| {
+                    let (mut builder, distinct) =
+                        (ColumnBuilder::new(kind, rows), [1, 1, 3, 1 << 40][random.usize(..4)]);
+                    let null_share = [0, 0, 1, 2][random.usize(..4)];
+                    for _ in 0..rows {
+                        let number = random.i64(1..=distinct);
+                        // Texts that differ only in length look alike end to end.
+                        let text =
+                            if distinct > 3 { number.to_string() } else { "a".repeat(number as usize - round % 2) };
+                        builder.push(match kind {
+                            _ if random.u8(..2) < null_share => Value::Null,
+                            Kind::Int => Value::Int(number * [-1, 1000][round % 2]),
+                            Kind::Float => Value::Float(number as f64 / 3.0),
+                            _ => Value::Text(&text),
+                        });
+                    }
+                    builder
+                };
+                into_batch(columns.iter().map(|(name, kind)| (name, column(*kind)))).unwrap()
+            };
+            let batches: Vec<_> = (0..1 + round % 3).map(&mut batch).collect();
+            let mut file = ParquetFile::create(folder.path(), "table", round.to_string(), &columns).unwrap();
+            file.append(file.encoder.encode(&batches, Stamp::default()).unwrap()).unwrap();
+            let stored = File::open(file.close().unwrap().path(folder.path())).unwrap();
+            let mut reader =
+                ParquetRecordBatchReaderBuilder::try_new(stored).unwrap().with_batch_size(5000).build().unwrap();
+            let written = concat_batches(batches[0].schema_ref(), &batches).unwrap();
+            assert_eq!(reader.next().unwrap().unwrap().columns()[STAMPS.len()..], *written.columns());
+        }
+    }
+}

@@ -80,6 +80,15 @@ fn an_attached_process_is_recorded_for_the_duration_and_lives_on() {
 
 #[test]
 #[ignore = "needs perf"]
+fn a_launched_application_keeps_its_error_stream_and_is_ended_quietly() {
+    let lake = with_workload();
+    let mut collect = lake.with_path("collect hotspots --duration 500ms -- sh -c");
+    let said = outcome(collect.arg("echo complaint >&2; exec ./workload spin 1000000")).stderr;
+    assert!(said.contains("complaint") && !said.contains("Terminated"), "{said}");
+}
+
+#[test]
+#[ignore = "needs perf"]
 fn another_terminal_pauses_resumes_and_stops() {
     let lake = with_workload();
     let mut collect = start(&lake, &format!("--start-paused -- {ENDLESS}"));

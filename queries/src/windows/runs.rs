@@ -1,6 +1,6 @@
 //! Sorts rows that come as long stretches in order, as a thread's or a counter's do, by cutting and rearranging their batches.
 //!
-//! No row is copied, and few are compared. Any other input, and one that outgrows the memory, goes to DataFusion's sort.
+//! Few rows are compared, and a column that repeats one value is held as that value. Any other input, and one that outgrows the memory, goes to DataFusion's sort.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,12 +8,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use datafusion::arrow::array::{ArrayRef, RecordBatch, make_comparator};
-use datafusion::arrow::compute::partition;
+use datafusion::arrow::array::{ArrayRef, RecordBatch, UInt32Array, make_comparator};
+use datafusion::arrow::compute::{partition, take};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::arrow::row::{OwnedRow, RowConverter, SortField};
 use datafusion::common::Result;
-use datafusion::execution::memory_pool::MemoryConsumer;
+use datafusion::execution::memory_pool::{MemoryConsumer, MemoryReservation};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{LexOrdering, PhysicalSortExpr};
 use datafusion::physical_plan::ExecutionPlan;
@@ -26,90 +26,113 @@ use futures::{StreamExt, TryStreamExt, stream};
 const MIN_PIECE_ROWS: usize = 256;
 
 pub(super) fn sorted(sort: &SortExec, part: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-    let (order, schema) = (sort.expr().clone(), sort.schema());
-    let mut input = sort.input().execute(part, context.clone())?;
+    let (mut input, mut runs) = (sort.input().execute(part, context.clone())?, Runs::new(sort, &context)?);
     let rows = stream::once(async move {
-        let (schema, mut held, mut runs) = (input.schema(), Vec::new(), Runs::new(&order, &input.schema())?);
-        let memory = MemoryConsumer::new("sorted runs").with_can_spill(true).register(context.memory_pool());
-        let pieces = loop {
-            let Some(batch) = input.try_next().await? else { break runs.merged()? };
-            let fits = memory.try_grow(batch.get_array_memory_size()).is_ok() && runs.add(&batch, &order)?;
-            held.push(batch);
-            if !fits {
-                drop(runs);
-                let rest = stream::iter(held).map(Ok).chain(input).boxed();
-                return by_datafusion(schema, rest, order, context);
+        while let Some(batch) = input.try_next().await? {
+            if !runs.add(&batch)? {
+                return runs.by_datafusion(stream::iter([Ok(batch)]).chain(input).boxed(), context);
             }
-        };
-        let Some(pieces) = pieces else {
-            return by_datafusion(schema, stream::iter(held).map(Ok).boxed(), order, context);
-        };
-        let pieces = stream::iter(pieces).map(move |piece| {
-            let _until_the_end = &memory;
-            Ok(piece)
-        });
+        }
+        let Some(pieces) = runs.merged()? else { return runs.by_datafusion(stream::empty().boxed(), context) };
+        let schema = runs.schema.clone();
+        let pieces = stream::iter(pieces).map(move |(run, rows)| runs.all[run].rows(&runs.schema, rows));
         Ok(Box::pin(RecordBatchStreamAdapter::new(schema, pieces)) as SendableRecordBatchStream)
     });
-    Ok(Box::pin(RecordBatchStreamAdapter::new(schema, rows.try_flatten())))
+    Ok(Box::pin(RecordBatchStreamAdapter::new(sort.schema(), rows.try_flatten())))
 }
 
+type Batches = stream::BoxStream<'static, Result<RecordBatch>>;
+
 struct Runs {
+    schema: SchemaRef,
+    order: LexOrdering,
     converter: RowConverter,
+    memory: MemoryReservation,
     all: Vec<Run>,
     rows: usize,
 }
 
-/// Rows of a batch that are in order.
+/// Rows that are in order.
 struct Run {
-    batch: RecordBatch,
-    keys: Arc<[ArrayRef]>,
-    rows: Range<usize>,
+    length: usize,
+    /// Each has that many values, or one for all.
+    columns: Vec<ArrayRef>,
+}
+
+impl Run {
+    fn of(rows: &RecordBatch) -> Result<Run> {
+        let held = |column: &ArrayRef| match partition(std::slice::from_ref(column)).is_ok_and(|parts| parts.len() == 1)
+        {
+            true => repeat_first(column, 1),
+            false => Ok(column.clone()),
+        };
+        Ok(Run { length: rows.num_rows(), columns: rows.columns().iter().map(held).collect::<Result<_>>()? })
+    }
+
+    fn rows(&self, schema: &SchemaRef, rows: Range<usize>) -> Result<RecordBatch> {
+        let values = |column: &ArrayRef| match column.len() == self.length {
+            true => Ok(column.slice(rows.start, rows.len())),
+            false => repeat_first(column, rows.len()),
+        };
+        Ok(RecordBatch::try_new(schema.clone(), self.columns.iter().map(values).collect::<Result<_>>()?)?)
+    }
+}
+
+fn repeat_first(column: &ArrayRef, times: usize) -> Result<ArrayRef> {
+    Ok(take(column, &UInt32Array::from(vec![0; times]), None)?)
 }
 
 impl Runs {
-    fn new(order: &LexOrdering, schema: &SchemaRef) -> Result<Runs> {
-        let field = |key: &PhysicalSortExpr| Ok(SortField::new_with_options(key.expr.data_type(schema)?, key.options));
+    fn new(sort: &SortExec, context: &TaskContext) -> Result<Runs> {
+        let (schema, order) = (sort.schema(), sort.expr().clone());
+        let field = |key: &PhysicalSortExpr| Ok(SortField::new_with_options(key.expr.data_type(&schema)?, key.options));
         let converter = RowConverter::new(order.iter().map(field).collect::<Result<_>>()?)?;
-        Ok(Runs { converter, all: Vec::new(), rows: 0 })
+        let memory = MemoryConsumer::new("sorted runs").with_can_spill(true).register(context.memory_pool());
+        Ok(Runs { schema, order, converter, memory, all: Vec::new(), rows: 0 })
     }
 
-    /// False if the runs are too short to pay.
-    fn add(&mut self, batch: &RecordBatch, order: &LexOrdering) -> Result<bool> {
-        let values = |key: &PhysicalSortExpr| key.expr.evaluate(batch)?.into_array(batch.num_rows());
-        let keys: Arc<[ArrayRef]> = order.iter().map(values).collect::<Result<_>>()?;
-        let (leading, last) = (&keys[..keys.len() - 1], &keys[keys.len() - 1]);
-        let compare = make_comparator(last, last, order[leading.len()].options)?;
-        let mut ends: Vec<_> = (1..batch.num_rows()).filter(|&row| compare(row - 1, row).is_gt()).collect();
-        ends.push(batch.num_rows());
+    fn keys(&self, rows: &RecordBatch) -> Result<Vec<ArrayRef>> {
+        self.order.iter().map(|key| key.expr.evaluate(rows)?.into_array(rows.num_rows())).collect()
+    }
+
+    /// False, with nothing added, if the runs are too short or too many.
+    fn add(&mut self, batch: &RecordBatch) -> Result<bool> {
+        let keys = self.keys(batch)?;
+        let Some((last, leading)) = keys.split_last() else { return Ok(false) };
+        let compare = make_comparator(last, last, self.order[leading.len()].options)?;
+        let falls = (1..batch.num_rows()).filter(|&row| compare(row - 1, row).is_gt());
+        let mut edges: Vec<_> = falls.chain([0, batch.num_rows()]).collect();
         if !leading.is_empty() {
-            ends.extend(partition(leading)?.ranges().iter().map(|range| range.end));
+            edges.extend(partition(leading)?.ranges().iter().map(|range| range.start));
         }
-        ends.sort_unstable();
-        let ranges = [0].iter().chain(&ends).zip(&ends).map(|(start, end)| *start..*end);
-        let runs =
-            ranges.filter(|rows| !rows.is_empty()).map(|rows| Run { batch: batch.clone(), keys: keys.clone(), rows });
-        self.all.extend(runs);
+        edges.sort_unstable();
+        edges.dedup();
         self.rows += batch.num_rows();
-        Ok(self.pays(self.all.len()))
+        if !self.pays(self.all.len() + edges.len()) || self.memory.try_grow(batch.get_array_memory_size()).is_err() {
+            return Ok(false);
+        }
+        for edge in edges.windows(2) {
+            self.all.push(Run::of(&batch.slice(edge[0], edge[1] - edge[0]))?);
+        }
+        Ok(true)
     }
 
     fn pays(&self, pieces: usize) -> bool {
         pieces <= self.rows / MIN_PIECE_ROWS + 8
     }
 
-    fn key(&self, run: &Run, row: usize) -> Result<OwnedRow> {
-        let cells: Vec<_> = run.keys.iter().map(|key| key.slice(row, 1)).collect();
-        Ok(self.converter.convert_columns(&cells)?.row(0).owned())
+    fn key(&self, run: usize, row: usize) -> Result<OwnedRow> {
+        let keys = self.keys(&self.all[run].rows(&self.schema, row..row + 1)?)?;
+        Ok(self.converter.convert_columns(&keys)?.row(0).owned())
     }
 
-    /// None if the runs interleave too finely.
-    fn merged(self) -> Result<Option<Vec<RecordBatch>>> {
-        let head = |index: usize, row| Ok(Reverse((self.key(&self.all[index], row)?, index, row)));
-        let heads = self.all.iter().enumerate().map(|(index, run)| head(index, run.rows.start));
-        let (mut heads, mut pieces) = (heads.collect::<Result<BinaryHeap<_>>>()?, Vec::new());
-        while let Some(Reverse((_, index, start))) = heads.pop() {
-            let run = &self.all[index];
-            let (mut taken, mut end) = (start + 1, run.rows.end);
+    /// The rows of each run in turn. None if the runs interleave too finely.
+    fn merged(&self) -> Result<Option<Vec<(usize, Range<usize>)>>> {
+        let head = |run, row| Ok(Reverse((self.key(run, row)?, run, row)));
+        let mut heads = (0..self.all.len()).map(|run| head(run, 0)).collect::<Result<BinaryHeap<_>>>()?;
+        let mut pieces = Vec::new();
+        while let Some(Reverse((_, run, start))) = heads.pop() {
+            let (mut taken, mut end) = (start + 1, self.all[run].length);
             // A bisection that tries the whole run first.
             let mut probe = end - 1;
             while taken < end {
@@ -119,29 +142,24 @@ impl Runs {
                 }
                 probe = taken.midpoint(end);
             }
-            pieces.push(run.batch.slice(start, end - start));
+            pieces.push((run, start..end));
             if !self.pays(pieces.len() / 2) {
                 return Ok(None);
             }
-            if end < run.rows.end {
-                heads.push(head(index, end)?);
+            if end < self.all[run].length {
+                heads.push(head(run, end)?);
             }
         }
         Ok(Some(pieces))
     }
-}
 
-type Batches = stream::BoxStream<'static, Result<RecordBatch>>;
-
-fn by_datafusion(
-    schema: SchemaRef,
-    batches: Batches,
-    order: LexOrdering,
-    context: Arc<TaskContext>,
-) -> Result<SendableRecordBatchStream> {
-    let once = Arc::new(Once(schema.clone(), Mutex::new(Some(batches))));
-    let input = StreamingTableExec::try_new(schema, vec![once], None, [], false, None)?;
-    SortExec::new(order, Arc::new(input)).execute(0, context)
+    fn by_datafusion(self, rest: Batches, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let schema = self.schema.clone();
+        let held = stream::iter(self.all).map(move |run| run.rows(&schema, 0..run.length));
+        let once = Arc::new(Once(self.schema.clone(), Mutex::new(Some(held.chain(rest).boxed()))));
+        let input = StreamingTableExec::try_new(self.schema, vec![once], None, [], false, None)?;
+        SortExec::new(self.order, Arc::new(input)).execute(0, context)
+    }
 }
 
 /// A stream that has begun, as the input of a plan.
