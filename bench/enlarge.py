@@ -34,6 +34,10 @@ def interval_csv(source: Path, out: Path, times: int) -> None:
     text(source, out, times, rb"(?<=,)(\d{13})(?=,)", 100 * SECOND, (b"tid\n", b""))
 
 
+def counter_csv(source: Path, out: Path, times: int) -> None:
+    text(source, out, times, rb"(?m)^(\d{4})(?=-)", 1, (b"tid\n", b""))
+
+
 def pytorch_json(source: Path, out: Path, times: int) -> None:
     number = rb'(?:(?<="ts": )|(?<="id": )|(?<="correlation": )|(?<="External id": ))(\d+)'
     text(source, out, times, number, 10**7, (b'"traceEvents": [', b"]"))

@@ -16,6 +16,7 @@ SHARED = ROOT.parent / "shared"
 WORK = Path(os.environ["TRACELAKE_BENCH"])
 SYMFS = ROOT / "fixtures/lab/symfs"
 ANDROID_COPIES = 56
+NSIGHT_COPIES = 60
 
 
 def kept(name: str, make: Callable[[Path], object]) -> Path:
@@ -64,8 +65,12 @@ def perfetto_trace() -> Path:
     return kept("big.perfetto-trace", lambda out: enlarge.perfetto(android_trace(), out, ANDROID_COPIES))
 
 
+def nccl_export() -> Path:
+    return public("nsight/nsys-2026-2gpu-nccl.sqlite.zst")
+
+
 def nsight_export() -> Path:
-    return kept("big.sqlite", lambda out: enlarge.nsight(public("nsight/nsys-2026-2gpu-nccl.sqlite.zst"), out, 60))
+    return kept("big.sqlite", lambda out: enlarge.nsight(nccl_export(), out, NSIGHT_COPIES))
 
 
 def compressed(source: Path, tool: str) -> Path:

@@ -65,7 +65,9 @@ TENFOLD: dict[str, Callable[[Path, Path, int], None]] = {
     "trace.dat": enlarge.trace_dat,
     "perfetto.pb": lambda _, out, times: enlarge.perfetto(inputs.android_trace(), out, times * inputs.ANDROID_COPIES),
     "pytorch.json": enlarge.pytorch_json,
+    "nsight.sqlite": lambda _, out, times: enlarge.nsight(inputs.nccl_export(), out, times * inputs.NSIGHT_COPIES),
     "intervals.csv": enlarge.interval_csv,
+    "counters.csv": enlarge.counter_csv,
 }
 
 

@@ -31,7 +31,7 @@ named AS (
     WHERE place <= CASE WHEN part IS NULL THEN 40 ELSE 4 END
 )
 SELECT b.timeline, b.kind, coalesce(n.name, '[others]') AS name, coalesce(n.module, '') AS module, b.bin, sum(b.value) AS value, bool_and(b.is_time) AS is_time
-FROM binned b
-LEFT JOIN named n ON n.timeline = b.timeline AND n.kind = b.kind AND n.name = b.name AND n.module = b.module
+FROM named n
+RIGHT JOIN binned b ON n.timeline = b.timeline AND n.kind = b.kind AND n.name = b.name AND n.module = b.module
 GROUP BY b.timeline, b.kind, coalesce(n.name, '[others]'), coalesce(n.module, ''), b.bin
 ORDER BY b.timeline, b.kind, name, module, b.bin;

@@ -6,11 +6,12 @@ SELECT timeline,
             || CASE WHEN count = 1 THEN '.' ELSE ' in ' || number_text(count) || ' runs, of which the longest is ' || duration_text(max_ns) || '.' END
     ] AS findings,
     [
-        CASE WHEN count >= 10 AND max_ns > 5 * mean_ns THEN 'Its longest run is far from its mean; with scheduler events, `report latency` says why.' END,
+        CASE WHEN count >= 10 AND max_ns > 5 * (total_ns / count) THEN 'Its longest run is far from its mean; with scheduler events, `report latency` says why.' END,
         'With samples of the same run, `report hotspots --group-by task,function` shows what each task spends its time on.'
     ] AS advice
 FROM (
-    SELECT timeline, name, count, total_ns, mean_ns, max_ns, row_number() OVER (PARTITION BY timeline ORDER BY total_ns DESC, name) AS place
+    SELECT timeline, max(total_ns) AS total_ns, first_value(name ORDER BY total_ns DESC, name) AS name,
+        first_value(count ORDER BY total_ns DESC, name) AS count, first_value(max_ns ORDER BY total_ns DESC, name) AS max_ns
     FROM task_totals
-)
-WHERE place = 1;
+    GROUP BY timeline
+);
