@@ -19,7 +19,7 @@ use crate::{Error, Home, Result, glossary};
 /// How queries are run.
 #[derive(Clone, Debug, Default)]
 pub struct Engine {
-    /// For the whole process. Sorts, joins and groups get half of it, and spill to temporary files beyond that.
+    /// For the whole process. Sorts and groups spill to temporary files well before it is reached.
     pub memory_bytes: Option<usize>,
     /// The URL of a scheduler.
     pub cluster: Option<String>,

@@ -43,6 +43,9 @@ pub(super) fn sorted(sort: &SortExec, part: usize, context: Arc<TaskContext>) ->
 
 type Batches = stream::BoxStream<'static, Result<RecordBatch>>;
 
+/// A run, and some of its rows.
+type Piece = (usize, Range<usize>);
+
 struct Runs {
     schema: SchemaRef,
     order: LexOrdering,
@@ -126,8 +129,8 @@ impl Runs {
         Ok(self.converter.convert_columns(&keys)?.row(0).owned())
     }
 
-    /// The rows of each run in turn. None if the runs interleave too finely.
-    fn merged(&self) -> Result<Option<Vec<(usize, Range<usize>)>>> {
+    /// None if the runs interleave too finely.
+    fn merged(&self) -> Result<Option<Vec<Piece>>> {
         let head = |run, row| Ok(Reverse((self.key(run, row)?, run, row)));
         let mut heads = (0..self.all.len()).map(|run| head(run, 0)).collect::<Result<BinaryHeap<_>>>()?;
         let mut pieces = Vec::new();
