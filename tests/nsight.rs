@@ -94,6 +94,22 @@ fn long_tables_lose_no_row_and_every_kernel_finds_its_launch() {
 }
 
 #[test]
+fn damage_that_begins_between_two_parts_of_a_table_is_told() {
+    let lake = Lake::new();
+    // One row fills a page.
+    let script = "PRAGMA page_size = 512; CREATE TABLE StringIds(id, value);
+        CREATE TABLE CUPTI_ACTIVITY_KIND_RUNTIME AS WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 33000)
+            SELECT i AS start, i + 1 AS end, 5 AS globalTid, printf('row%-300d', i) AS mark FROM n;";
+    rusqlite::Connection::open(lake.path("whole")).unwrap().execute_batch(script).unwrap();
+    let mut bytes = fs::read(lake.path("whole")).unwrap();
+    let page = bytes.windows(8).rposition(|mark| mark == b"row32768").unwrap() / 512 * 512;
+    bytes[page..page + 512].fill(0);
+    lake.add("damaged.sqlite", bytes, "");
+    assert_eq!(lake.number("SELECT count(*) FROM tasks"), 32768);
+    assert_says(&lake.sql("SELECT message FROM diagnostics"), &["cannot be read"]);
+}
+
+#[test]
 fn the_environment_reaches_no_table_and_no_file() {
     let lake = Lake::with(zstd::encode_all(&export()[..], 1).unwrap());
     for table in tracelake_schema::tables::ALL {

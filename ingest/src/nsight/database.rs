@@ -108,13 +108,18 @@ impl Database {
         Ok(())
     }
 
-    /// Endings that share out a table's rows. If it is damaged, the last meets the damage.
+    /// Endings that share out a table's rows. The last has no limit, so that it meets any damage that ended the search.
     pub fn parts_of(&self, table: &str) -> Vec<String> {
         let query = format!("SELECT rowid FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET {ROWS_AT_ONCE}");
         let next =
             |start: &i64| self.connection.query_row(&query, [start], |row| row.get(0)).ok().filter(|next| next > start);
-        let starts = std::iter::successors(Some(i64::MIN), next);
-        starts.map(|start| format!("WHERE rowid >= {start} ORDER BY rowid LIMIT {ROWS_AT_ONCE}")).collect()
+        let starts: Vec<_> = std::iter::successors(Some(i64::MIN), next).collect();
+        let limit = |part: usize| if part + 1 < starts.len() { format!("LIMIT {ROWS_AT_ONCE}") } else { String::new() };
+        starts
+            .iter()
+            .enumerate()
+            .map(|(part, start)| format!("WHERE rowid >= {start} ORDER BY rowid {}", limit(part)))
+            .collect()
     }
 
     pub fn select(&self, table: &str, columns: &[&str], ending: &str) -> rusqlite::Result<rusqlite::Statement<'_>> {
