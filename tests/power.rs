@@ -78,6 +78,15 @@ fn long_timed_sections_lose_no_row_and_a_bad_one_is_named_by_its_line() {
 }
 
 #[test]
+fn readings_do_not_overlap_where_chunks_end_in_bad_rows() {
+    let time = |row: usize| if row.is_multiple_of(5) { (1000 * row).to_string() } else { "soon".to_owned() };
+    let rows: String = (0..300_000).map(|row| format!("{row:8},{:>16},  1.00,  2.0\n", time(row))).collect();
+    let header = "Package Power - Package_0\nSample #, Continuous Time (usec), Duration (ms), Power (mJ)";
+    let lake = Lake::with(format!("{PREAMBLE}\n{header}\n{rows}"));
+    assert_eq!(lake.sql("SELECT count(*), sum(dur) FROM counters"), "60000, 299995000000");
+}
+
+#[test]
 fn a_summary_gives_the_same_figures_as_written_and_as_a_spreadsheet_saves_it() {
     let clean = format!("{PREAMBLE}{SUMMARY}");
     let quoted = clean.replace(", 25.00", ",\"25,00\"").replace(", 9000.00", ",\"9000,00\"");

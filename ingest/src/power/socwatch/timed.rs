@@ -5,7 +5,7 @@ use tracelake_schema::tables::Counter;
 
 use super::cells;
 use super::figures::{domain, idle_measure};
-use crate::chunks::{Chunk, after_last_line, text_of, whole_lines};
+use crate::chunks::{Chunk, text_of, whole_lines};
 use crate::csv::number::{decimal, scaled};
 use crate::csv::{TimeUnit, split_unit};
 use crate::diagnostics::{Diagnostics, Trouble};
@@ -102,19 +102,15 @@ impl Section {
             let Some(chunk) = next()? else { return Ok(None) };
             let bytes = &chunk.bytes;
             let starts_row = |end: usize| is_row(&bytes[end + 1..]);
-            let last_start = bytes.strip_suffix(b"\n").and_then(after_last_line);
-            match last_start.filter(|at| is_row(bytes) && memchr::memchr_iter(b'\n', &bytes[..*at]).all(starts_row)) {
-                Some(at) => {
-                    let before = self.clone();
-                    // Only for its time, at which the next chunk begins.
-                    self.read(text_of(&bytes[at..]).trim_end(), &mut Rows::default());
-                    Ok(Some((chunk, before)))
-                }
-                None => {
-                    other = Some(chunk);
-                    Ok(None)
-                }
+            let holds_only_rows = |lines: &[u8]| is_row(lines) && memchr::memchr_iter(b'\n', lines).all(starts_row);
+            if !bytes.strip_suffix(b"\n").is_some_and(holds_only_rows) {
+                other = Some(chunk);
+                return Ok(None);
             }
+            // The next chunk begins at the time of this one's last readable row.
+            let (before, mut unused) = (self.clone(), Rows::default());
+            bytes.rsplit(|byte| *byte == b'\n').find_map(|line| self.read(text_of(line).trim_end(), &mut unused));
+            Ok(Some((chunk, before)))
         };
         let parse = |(chunk, mut section): (Chunk, Section)| {
             let (mut rows, mut diagnostics, mut lines) = (Rows::default(), Diagnostics::default(), 0);
