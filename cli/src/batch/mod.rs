@@ -96,13 +96,16 @@ impl Batch {
             (jobs.iter().map(|_| OnceLock::new()).collect(), format!("{:?}", self.options));
         let work = || {
             // While there are runs for every core, to hand the parts of a small one round costs more than it gains.
-            let alone = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().ok();
-            let alone = alone.as_ref().filter(|_| jobs.len() >= workers && workers >= rayon::current_num_threads());
+            let fills_cores = jobs.len() >= workers && workers >= rayon::current_num_threads();
+            let alone = fills_cores
+                .then(|| ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().ok())
+                .flatten();
             while let Some((job, outcome)) =
                 Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|at| jobs.get(at).zip(outcomes.get(at)))
             {
                 outcome.get_or_init(|| {
-                    catch_unwind(AssertUnwindSafe(|| self.work_on(job, &options, alone))).unwrap_or(Err(Error::Bug))
+                    catch_unwind(AssertUnwindSafe(|| self.work_on(job, &options, alone.as_ref())))
+                        .unwrap_or(Err(Error::Bug))
                 });
                 bar.inc(1);
             }

@@ -115,7 +115,9 @@ impl Module {
     pub fn prepare(&self, finder: &Finder<'_>) {
         if !self.is_claimed.load(Ordering::Relaxed) && !self.is_claimed.swap(true, Ordering::Relaxed) {
             match &self.content {
-                Content::Kernel(kernel) if kernel.is_running(finder) => super::read_kallsyms_ahead(),
+                Content::Kernel(kernel) if finder.given_kallsyms.is_none() && kernel.is_running(finder) => {
+                    super::read_kallsyms_ahead()
+                }
                 _ => _ = self.symbols(finder),
             }
             if let Some(Ok(binary)) = self.binary(finder).filter(|_| finder.loads_lines_early) {
