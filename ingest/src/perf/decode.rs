@@ -62,7 +62,8 @@ impl<'a> Decoding<'a> {
             tracepoints: Decoder::new(&self.scan.features.tracepoints),
             event_names: HashMap::default(),
         };
-        decoder.out.samples.frames.reserve(block.len() / 10);
+        decoder.out.samples.frames.reserve(block.len() / 8);
+        decoder.out.samples.samples.reserve(block.len() / 128);
         let mut rest = self.scan.order.read(block);
         while let Some((header, body)) = Header::parse(rest)
             .and_then(|header| Some((header, rest.take(header.size as u64)?.at(HEADER_BYTES as u64)?)))

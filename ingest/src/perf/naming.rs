@@ -61,7 +61,7 @@ impl Naming {
                 .iter_mut()
                 .try_for_each(|rows| sink.writer.write(rows))?;
         }
-        self.profile.write_functions(&mut sink.rows);
+        self.profile.functions.write(sink)?;
 
         let total = self.profile.functions.samples();
         let mut unnamed_in: Vec<u32> =

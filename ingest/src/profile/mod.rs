@@ -3,6 +3,7 @@
 //! On any thread, a reader gathers a [`SampleBatch`], in which frames are indices into the batch's own
 //! list of places. [`Profile`] numbers places and stacks across the source, and writes the rows.
 
+mod functions;
 mod named;
 
 use std::hash::Hash;
@@ -11,19 +12,35 @@ use std::ops::Range;
 use arrow::datatypes::ToByteSlice;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use tracelake_schema::Rows;
-use tracelake_schema::tables::{self, FUNCTION_SHIFT, Function, GroupRead, InlinedFrame, Location, Stack};
+use tracelake_schema::tables::{self, GroupRead, InlinedFrame, Location, Stack};
 
 use xxhash_rust::xxh3::xxh3_128;
 
+pub(crate) use self::functions::Functions;
 pub(crate) use self::named::{NamedBatch, NamedProfile};
 use crate::recent::Recent;
 use crate::symbols::SourceFrame;
 
 pub(crate) const UNKNOWN: &str = "[unknown]";
+const ROWS_AT_ONCE: usize = 64 * 1024;
 /// A stack that has not turned up among this many distinct ones is stored again.
 const REMEMBERED_STACKS: usize = 900_000;
+
+/// 96 bits of a hash: enough that no two collide.
+type Digest = (u32, u32, u32);
+
+#[inline]
+fn digest(bytes: &[u8], kind: u32) -> Digest {
+    let hash = xxh3_128(bytes);
+    (hash as u32, (hash >> 32) as u32, (hash >> 64) as u32 ^ kind)
+}
+
+#[inline]
+fn intern(texts: &mut IndexSet<String, RandomState>, text: &str) -> u32 {
+    texts.get_index_of(text).unwrap_or_else(|| texts.insert_full(text.to_owned()).0) as u32
+}
 
 #[derive(Default)]
 pub(crate) struct Sample {
@@ -66,7 +83,7 @@ impl<Place> Default for SampleBatch<Place> {
 
 impl<Place> SampleBatch<Place> {
     pub fn intern(&mut self, text: &str) -> u32 {
-        self.texts.get_index_of(text).unwrap_or_else(|| self.texts.insert_full(text.to_owned()).0) as u32
+        intern(&mut self.texts, text)
     }
 
     pub fn text(&self, index: u32) -> &str {
@@ -79,46 +96,10 @@ impl<Place> SampleBatch<Place> {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Tally {
-    locations: i64,
-    pub samples: u64,
-}
-
-/// By name and module.
-#[derive(Default)]
-pub(crate) struct Functions(IndexMap<(String, String), Tally, RandomState>);
-
-impl Functions {
-    pub fn number(&mut self, name: &str, module: &str) -> usize {
-        let entry = self.0.entry((name.to_owned(), module.to_owned()));
-        let number = entry.index();
-        entry.or_default();
-        number
-    }
-
-    fn of(&self, location: i64) -> (&str, &str) {
-        self.0
-            .get_index((location >> FUNCTION_SHIFT) as usize)
-            .map_or((UNKNOWN, UNKNOWN), |((name, module), _)| (name, module))
-    }
-
-    /// Each module with the number of its samples that have no name.
-    pub fn unnamed(&self) -> impl Iterator<Item = (&str, u64)> {
-        let unnamed = self.0.iter().filter(|((name, _), tally)| name == UNKNOWN && tally.samples > 0);
-        unnamed.map(|((_, module), tally)| (module.as_str(), tally.samples))
-    }
-
-    pub fn samples(&self) -> u64 {
-        self.0.values().map(|tally| tally.samples).sum()
-    }
-}
-
 pub(crate) struct Profile<Place> {
     pub functions: Functions,
     locations: HashMap<Place, i64>,
-    /// By 96 bits of a hash of the locations: enough that no two collide.
-    stacks: Recent<(u32, u32, u32), u32>,
+    stacks: Recent<Digest, u32>,
     next_stack: u32,
 }
 
@@ -146,9 +127,7 @@ impl<Place: Hash + Eq> Profile<Place> {
         let mut number = |place| {
             *self.locations.entry(place).or_insert_with_key(|place| {
                 let function = name(place, &mut self.functions);
-                let tally = &mut self.functions.0[function];
-                tally.locations += 1;
-                (function as i64) << FUNCTION_SHIFT | (tally.locations - 1)
+                self.functions.add_location(function)
             })
         };
         let locations: Vec<i64> =
@@ -159,7 +138,7 @@ impl<Place: Hash + Eq> Profile<Place> {
         rows.expect::<tables::Sample<'_>>(batch.samples.len());
         for (index, sample) in batch.samples.iter().enumerate() {
             let location = locations[sample.leaf as usize];
-            self.functions.0[(location >> FUNCTION_SHIFT) as usize].samples += 1;
+            self.functions.add_sample(location);
             let (function, module) = self.functions.of(location);
             let (ts, stack, comm) = (sample.ts, stacks[index].into(), sample.comm.map(|comm| batch.text(comm)));
             let (cpu, pid, tid) = (sample.cpu.map(i64::from), sample.pid.map(i64::from), sample.tid.map(i64::from));
@@ -198,10 +177,7 @@ impl<Place: Hash + Eq> Profile<Place> {
     }
 
     fn stacks(&mut self, samples: &[Sample], frames: &[i64], rows: &mut Rows) -> Vec<u32> {
-        let key = |sample: &Sample| {
-            let hash = xxh3_128(frames[sample.frames.clone()].to_byte_slice());
-            (hash as u32, (hash >> 32) as u32, (hash >> 64) as u32 ^ u32::from(sample.truncated))
-        };
+        let key = |sample: &Sample| digest(frames[sample.frames.clone()].to_byte_slice(), sample.truncated.into());
         let keys: Vec<_> = samples.iter().map(key).collect();
         let known: Vec<_> = keys.iter().map(|key| self.stacks.get(key).copied()).collect();
         let mut add = |sample: &Sample, key| {
@@ -252,12 +228,6 @@ impl<Place: Hash + Eq> Profile<Place> {
                 call_file: caller.file.as_deref(),
                 call_line: caller.line,
             });
-        }
-    }
-
-    pub fn write_functions(&self, rows: &mut Rows) {
-        for (function_id, (function, module)) in (0..).zip(self.functions.0.keys()) {
-            rows.push(Function { function_id, function, module });
         }
     }
 }
