@@ -17,6 +17,23 @@ fn times_are_exact_wherever_the_base_time_stands() {
 }
 
 #[test]
+fn a_base_time_that_comes_late_or_changes_moves_the_rows_already_written() {
+    let event = |us| format!(r#"{{"ph": "X", "name": "e", "pid": 1, "tid": 1, "ts": {us}, "dur": 1}}"#);
+    let events = format!(r#""traceEvents": [{}]"#, (0..200_000).map(event).collect::<Vec<_>>().join(","));
+    let base = |ns: i64| format!(r#""baseTimeNanoseconds": {ns}"#);
+    for keys in [[&base(7), &events].as_slice(), &[&events, &base(7)], &[&base(500), &events, &base(7)]] {
+        let lake = Lake::with(format!("{{{}}}", keys.iter().map(|key| key.as_str()).collect::<Vec<_>>().join(",")));
+        assert_eq!(
+            lake.sql("SELECT min(ts), max(ts), count(*) FILTER (WHERE ts % 1000 = 7) FROM tasks"),
+            "7, 199999007, 200000"
+        );
+    }
+    let lake = Lake::new();
+    lake.write("late.json", format!("{{{}, {events}}}", base(i64::MAX - 5)));
+    lake.refuses("import late.json -r result", 1, "late.json: its times do not fit");
+}
+
+#[test]
 fn what_looks_like_the_end_of_an_event_does_not_mislead_the_parallel_reader() {
     let mut random = fastrand::Rng::with_seed(10);
     let traps = [

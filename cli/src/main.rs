@@ -23,7 +23,7 @@ mod storage;
 mod vtune;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
+use std::io::{self, Write};
 use std::sync::LazyLock;
 
 use clap::Parser;
@@ -38,18 +38,21 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Planning recurses over deep plans.
 const STACK_BYTES: usize = 16 << 20;
 
-fn main() -> ExitCode {
+fn main() {
     memory::use_small_pages();
     let words: Vec<_> = std::env::args_os().collect();
-    match if vtune::is_meant(&words) { vtune::run(&words) } else { run(&words) } {
-        Ok(()) => ExitCode::SUCCESS,
+    let status = match if vtune::is_meant(&words) { vtune::run(&words) } else { run(&words) } {
+        Ok(()) => 0,
         // The reader has all that it wants, as with `| head`.
-        Err(error) if error.is_broken_pipe() => ExitCode::SUCCESS,
+        Err(error) if error.is_broken_pipe() => 0,
         Err(error) => {
             output::say(&format!("error: {error}"));
-            ExitCode::from(error.status())
+            error.status()
         }
-    }
+    };
+    let _ = io::stdout().flush();
+    // On a usual exit the allocator gives its memory back piece by piece, which the kernel does faster at once.
+    signal_hook::low_level::exit(status.into())
 }
 
 fn run(words: &[OsString]) -> Result<()> {

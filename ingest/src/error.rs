@@ -1,6 +1,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use tracelake_schema::Error as StoreError;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{path}: {fault}")]
@@ -8,7 +10,7 @@ pub enum Error {
     #[error("no file that tracelake reads is in {0}; it reads {formats}", formats = crate::formats::titles())]
     NothingToImport(String),
     #[error(transparent)]
-    Store(#[from] tracelake_schema::Error),
+    Store(#[from] StoreError),
 }
 
 /// Why one input cannot be read.
@@ -43,7 +45,7 @@ pub enum Fault {
     #[error("{0}; without --strict, the rest is imported")]
     Strict(String),
     #[error(transparent)]
-    Store(#[from] tracelake_schema::Error),
+    Store(#[from] StoreError),
 }
 
 impl Fault {
@@ -57,6 +59,10 @@ impl Fault {
 
     pub(crate) fn of(self, path: impl Into<PathBuf>) -> Error {
         match self {
+            // The writer knows only the table.
+            Fault::Store(StoreError::TimeOverflow(_)) => {
+                StoreError::TimeOverflow(path.into().display().to_string()).into()
+            }
             Fault::Store(error) => Error::Store(error),
             fault => Error::Input { path: path.into(), fault },
         }

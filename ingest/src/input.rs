@@ -1,9 +1,10 @@
 //! An input's bytes: counted, hashed, decompressed, and with their start at hand to tell the format.
 
 use std::fs::File;
-use std::io::{self, Cursor, ErrorKind, Read};
+use std::io::{self, BufReader, Cursor, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use xxhash_rust::xxh3::Xxh3;
@@ -115,8 +116,18 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// For `work` that goes to the file itself. Meanwhile another core reads it through, for its fingerprint.
+    pub fn while_hashing<T>(&self, work: impl FnOnce() -> T) -> T {
+        let rest = Tap(self.raw.clone());
+        thread::scope(|scope| {
+            // `finish` goes on from any error, and reports it.
+            scope.spawn(|| rest.drain());
+            work()
+        })
+    }
+
     pub fn finish(self, diagnostics: &mut Diagnostics) -> Result<Fingerprint> {
-        io::copy(&mut Tap(self.raw.clone()), &mut io::sink())?;
+        Tap(self.raw.clone()).drain()?;
         let raw = lock(&self.raw);
         if let Some((at, cause)) = &raw.damage {
             let trouble =
@@ -138,6 +149,12 @@ fn lock<'a, 'b>(raw: &'a Mutex<Raw<'b>>) -> MutexGuard<'a, Raw<'b>> {
 }
 
 struct Tap<'a>(Arc<Mutex<Raw<'a>>>);
+
+impl Tap<'_> {
+    fn drain(self) -> io::Result<u64> {
+        io::copy(&mut BufReader::with_capacity(HEAD_BYTES as usize, self), &mut io::sink())
+    }
+}
 
 impl Read for Tap<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -8,6 +8,8 @@ use crate::error::Result;
 
 /// Bounds the chunks in memory; past this many threads, `consume` is the bottleneck anyway.
 const MAX_THREADS: usize = 16;
+/// `consume` stalls now and then, as when a table grows. These keep the other cores busy meanwhile.
+const SPARE_CHUNKS: usize = 4;
 
 /// Runs `parse` in parallel over what `next` yields, and `consume` on this thread, in order.
 pub(crate) fn run<Chunk, Parsed: Send>(
@@ -19,7 +21,7 @@ pub(crate) fn run<Chunk, Parsed: Send>(
     if threads == 1 {
         return std::iter::from_fn(|| next().transpose()).try_for_each(|chunk| consume(parse(chunk?)?));
     }
-    let (tickets, queue) = sync_channel(threads + 1);
+    let (tickets, queue) = sync_channel(threads + SPARE_CHUNKS);
     // Emptied at the end of the input, which closes the queue.
     let feed = Mutex::new(Some((next, tickets)));
     let take = || {

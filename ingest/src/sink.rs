@@ -19,7 +19,7 @@ pub(crate) struct Sink<'a> {
     pub rows: Rows,
     pub diagnostics: Diagnostics,
     pub recording: Recording,
-    /// Is added to every time in the rows.
+    /// Is added to every time in the rows. See [`Sink::set_base`].
     pub base_ns: i64,
     /// The time that the source is about, if no row shows it.
     pub span: Option<Span>,
@@ -46,6 +46,12 @@ impl Sink<'_> {
         // Two scalings of one clock drift apart by seconds, so the recorded rate stands in for a rounded one.
         let is_given = |hz: &u64| self.options.tick_rate.is_none_or(|given| given.abs_diff(*hz) < hz / 100);
         recorded.filter(is_given).or(self.options.tick_rate)
+    }
+
+    /// The last call counts. Making it before the rows are written spares a rewrite of them all.
+    pub fn set_base(&mut self, base_ns: i64) {
+        self.base_ns = base_ns;
+        self.writer.foresee_base(base_ns);
     }
 
     pub fn flush(&mut self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +19,8 @@ use crate::packing::{Packing, common_properties};
 use crate::rewrite::{Stamp, conformed};
 use crate::rows::{Columns, STAMPS, stored_schema};
 use crate::{DataFile, Result, tables};
+
+const WRITE_BACK_BYTES: usize = 128 << 10;
 
 pub(crate) struct ParquetFile {
     path: PathBuf,
@@ -86,9 +89,19 @@ impl ParquetFile {
     fn spill(&mut self) -> Result<()> {
         let bytes = std::mem::take(self.writer.inner_mut());
         self.entry.bytes += bytes.len() as u64;
-        let file = File::options().create(true).append(true).open(&self.path);
-        file.and_then(|mut file| file.write_all(&bytes)).at(&self.path)
+        let mut file = File::options().create(true).append(true).open(&self.path).at(&self.path)?;
+        file.write_all(&bytes).at(&self.path)?;
+        if bytes.len() >= WRITE_BACK_BYTES {
+            begin_write_back(&file);
+        }
+        Ok(())
     }
+}
+
+/// Lets the disk work while the cores do, so that the commit has little to wait for. Its sync reports any error.
+fn begin_write_back(file: &File) {
+    // SAFETY: the call takes no pointers, and the file is open.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
 }
 
 impl Encoder {

@@ -12,7 +12,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use crate::error::At;
 use crate::rows::STAMPS;
-use crate::{Result, SourceWriter, tables};
+use crate::{Error, Result, SourceWriter, tables};
 
 /// What the writer sets on each row.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -27,7 +27,7 @@ pub(crate) fn conformed(batch: &RecordBatch, table: &str, field: &Field, shift_n
     Ok(match batch.column_by_name(field.name()) {
         None => new_null_array(field.data_type(), batch.num_rows()),
         Some(times) if shift_ns != 0 && tables::is_time(table, field.name()) => {
-            add(times, &Int64Array::new_scalar(shift_ns))?
+            add(times, &Int64Array::new_scalar(shift_ns)).map_err(|_| Error::TimeOverflow(table.to_owned()))?
         }
         Some(values) if values.data_type() == field.data_type() => values.clone(),
         Some(values) => cast(values, field.data_type())?,

@@ -112,7 +112,8 @@ impl Transaction {
     /// `base_ns` is what its rows lack of its clock: some formats give that only at their end.
     pub fn add(&mut self, mut source: Source, writer: SourceWriter, base_ns: i64) -> Result<i64> {
         let overflow = || Error::TimeOverflow(source.path.clone());
-        let stamp = Stamp { shift_ns: base_ns.checked_neg().ok_or_else(overflow)?, ..writer.stamp };
+        let stamp =
+            Stamp { shift_ns: writer.stamp.shift_ns.checked_sub(base_ns).ok_or_else(overflow)?, ..writer.stamp };
         let (files, span) = writer.finish()?;
         source.span = span.or(source.span).map(|span| span.shifted(base_ns).ok_or_else(overflow)).transpose()?;
         source.id = stamp.source;

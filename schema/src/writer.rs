@@ -18,6 +18,8 @@ const GROUP_ROWS: usize = 128 * 1024;
 const GROUP_BYTES: usize = 8 << 20;
 /// For all tables together.
 const WAITING_BYTES: usize = 32 << 20;
+/// Groups are appended in order. Without these, one that is slow to encode would leave cores idle.
+const SPARE_GROUPS: usize = 2;
 const MAX_COLUMNS: usize = 1024;
 
 pub struct SourceWriter {
@@ -31,6 +33,7 @@ pub struct SourceWriter {
     encoding: VecDeque<(usize, Receiver<Result<Encoded>>)>,
     waiting_bytes: usize,
     span: Option<Span>,
+    has_encoded: bool,
 }
 
 /// One file of a table. A table of kernel events begins another when it gains or widens a column.
@@ -59,6 +62,14 @@ impl SourceWriter {
             encoding: VecDeque::new(),
             waiting_bytes: 0,
             span: None,
+            has_encoded: false,
+        }
+    }
+
+    /// Says early what [`crate::Transaction::add`] will be told. That spares a rewrite of every row, if it is right and in time.
+    pub fn foresee_base(&mut self, base_ns: i64) {
+        if !self.has_encoded {
+            self.stamp.shift_ns = base_ns;
         }
     }
 
@@ -130,7 +141,7 @@ impl SourceWriter {
             return Ok(());
         }
         self.waiting_bytes -= std::mem::take(&mut part.waiting_bytes);
-        part.waiting_rows = 0;
+        (part.waiting_rows, self.has_encoded) = (0, true);
         let batches = std::mem::take(&mut part.waiting);
         let (encoder, table, stamp) = (part.file.encoder.clone(), part.table.clone(), self.stamp);
         let (sender, receiver) = sync_channel(1);
@@ -148,7 +159,7 @@ impl SourceWriter {
             rayon::spawn(job)
         }
         self.encoding.push_back((index, receiver));
-        self.append_encoded(rayon::current_num_threads())
+        self.append_encoded(rayon::current_num_threads() + SPARE_GROUPS)
     }
 
     /// Appends the row groups that are ready, and waits until at most `limit` are left.

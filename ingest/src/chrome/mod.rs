@@ -56,7 +56,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     let writer = Writer::of(&input.head);
     let (mut envelope, opening) = Envelope::open(input)?;
     let mut chunks = Chunks::new(Cursor::new(opening.events).chain(input), piece::after_last_event);
-    let mut trace = Trace { origin: opening.bytes, ..Trace::default() };
+    let mut trace = Trace { origin: opening.bytes, base_ns: envelope.base_ns, ..Trace::default() };
     let parse = |mut chunk: Chunk| Ok((Piece::parse(&mut chunk.bytes, writer), chunk));
     pipeline::run(|| chunks.next(), parse, |(piece, chunk)| trace.add(piece, chunk, writer, sink))?;
 
@@ -77,7 +77,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     }
     trace.open.forget();
     sink.diagnostics.count(Trouble::Unpaired, trace.open.unpaired);
-    sink.base_ns = envelope.base_ns.or(trace.base_ns).unwrap_or(0);
+    sink.set_base(envelope.base_ns.or(trace.base_ns).unwrap_or(0));
     let is_dated = trace.span.is_some_and(|span| is_date(span.start.saturating_add(sink.base_ns)));
     (sink.recording.clock, sink.recording.resolution_ns) = match writer {
         Writer::InterceptLayer => (Clock::Mono, 1),
@@ -151,6 +151,7 @@ impl Trace {
                 Fact::Engine { key, engine } => drop(self.launches.engines.insert(key, engine)),
             }
         }
+        sink.set_base(self.base_ns.unwrap_or(0));
         sink.recording.has_media |= content.has_media;
         content.span.inspect(|span| span.add_to(&mut self.span));
         self.threads.absorb(content.threads);

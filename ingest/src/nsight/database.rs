@@ -109,17 +109,15 @@ impl Database {
     }
 
     /// Endings that share out a table's rows. The last has no limit, so that it meets any damage that ended the search.
-    pub fn parts_of(&self, table: &str) -> Vec<String> {
+    pub fn into_parts_of(self, table: &str) -> impl Iterator<Item = String> + Send {
         let query = format!("SELECT rowid FROM {table} WHERE rowid >= ? ORDER BY rowid LIMIT 1 OFFSET {ROWS_AT_ONCE}");
-        let next =
-            |start: &i64| self.connection.query_row(&query, [start], |row| row.get(0)).ok().filter(|next| next > start);
-        let starts: Vec<_> = std::iter::successors(Some(i64::MIN), next).collect();
-        let limit = |part: usize| if part + 1 < starts.len() { format!("LIMIT {ROWS_AT_ONCE}") } else { String::new() };
-        starts
-            .iter()
-            .enumerate()
-            .map(|(part, start)| format!("WHERE rowid >= {start} ORDER BY rowid {}", limit(part)))
-            .collect()
+        let (connection, mut next) = (self.connection, Some(i64::MIN));
+        std::iter::from_fn(move || {
+            let start = next?;
+            next = connection.query_row(&query, [start], |row| row.get(0)).ok().filter(|next| *next > start);
+            let limit = next.map_or_default(|_| format!("LIMIT {ROWS_AT_ONCE}"));
+            Some(format!("WHERE rowid >= {start} ORDER BY rowid {limit}"))
+        })
     }
 
     pub fn select(&self, table: &str, columns: &[&str], ending: &str) -> rusqlite::Result<rusqlite::Statement<'_>> {

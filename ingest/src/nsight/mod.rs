@@ -9,7 +9,8 @@ mod gpu;
 mod ranges;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::panic::resume_unwind;
+use std::{io, thread};
 
 use tracelake_schema::tables::Thread;
 use tracelake_schema::{Clock, Rows, Span};
@@ -68,13 +69,22 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
         (input.plain_file.is_none()).then(|| tempfile::NamedTempFile::new_in(sink.scratch_folder)).transpose()?;
     copy.as_mut().map(|copy| io::copy(input, copy)).transpose()?;
     let database = Database::open(copy.as_ref().map_or(&input.path, |copy| copy.path()))?;
-    let mut export = Export { database: &database, seen: Seen::default() };
-    let has_gpu_work = gpu::read(&mut export, sink)?;
-    ranges::read(&mut export, sink)?;
+    input.while_hashing(|| read_tables(&database, sink))
+}
+
+fn read_tables(database: &Database, sink: &mut Sink<'_>) -> Result<()> {
+    describe(database, sink)?;
+    let (mut export, path) = (Export { database, seen: Seen::default() }, &database.path);
+    let (has_gpu_work, domains) = thread::scope(|scope| {
+        // This looks at every range, on one core.
+        let domains = scope.spawn(|| ranges::domains(path));
+        (gpu::read(&mut export, sink), domains.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    });
+    let has_gpu_work = has_gpu_work?;
+    ranges::read(&mut export, &domains?, sink)?;
     export.seen.span.filter(|_| has_gpu_work).inspect(|span| sink.covers("gpu", *span));
     cpu::read(&mut export, sink)?;
-    export.write_threads(sink)?;
-    describe(&database, sink)
+    export.write_threads(sink)
 }
 
 impl Seen {
@@ -105,7 +115,7 @@ impl Export<'_> {
             return Ok(Vec::new());
         }
         let (path, mut all, mut damage) = (&self.database.path, Vec::new(), None);
-        let mut endings = self.database.parts_of(table).into_iter();
+        let mut endings = Database::open(path)?.into_parts_of(table);
         let read = |ending: String| {
             let (database, mut part, mut kept) = (Database::open(path)?, Part::default(), Vec::new());
             let outcome = database.scan(table, columns, &ending, |row| {
@@ -187,7 +197,8 @@ fn describe(database: &Database, sink: &mut Sink<'_>) -> Result<()> {
     sink.recording.resolution_ns = 1;
     database.each("TARGET_INFO_SESSION_START_TIME", &["utcEpochNs"], "", sink, |row, sink| {
         if let Some(start) = row.int(0).filter(|_| !is_moved) {
-            (sink.base_ns, sink.recording.clock) = (start, Clock::Utc);
+            sink.recording.clock = Clock::Utc;
+            sink.set_base(start);
         }
     })
 }

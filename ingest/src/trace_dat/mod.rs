@@ -39,16 +39,18 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     sink.progress.extend(runs.iter().map(|run| run.length).sum());
 
     let (options, mut trace, mut runs, mut lost) = (sink.options, kernel::Trace::default(), runs.into_iter(), 0u64);
-    pipeline::run(
-        || Ok(runs.next()),
-        |run| Ok((decode(&run, &container, &header, options)?, run)),
-        |(decoded, run)| {
-            sink.diagnostics.absorb(decoded.diagnostics, 0);
-            lost = lost.saturating_add(decoded.lost);
-            sink.progress.advance(run.length);
-            trace.add(decoded.batch, run.horizon, sink)
-        },
-    )?;
+    input.while_hashing(|| {
+        pipeline::run(
+            || Ok(runs.next()),
+            |run| Ok((decode(&run, &container, &header, options)?, run)),
+            |(decoded, run)| {
+                sink.diagnostics.absorb(decoded.diagnostics, 0);
+                lost = lost.saturating_add(decoded.lost);
+                sink.progress.advance(run.length);
+                trace.add(decoded.batch, run.horizon, sink)
+            },
+        )
+    })?;
     trace.finish(sink)?;
     trace.write_threads(sink);
     // A page may mark a loss without a count; the buffers' own statistics have the total.

@@ -36,15 +36,21 @@ impl Preamble {
             "cpu" | "operating system" => sink.platform_fact(&key.to_lowercase(), None, value),
             _ => {}
         }
+        self.set_start(sink);
     }
 
     /// Rows count from the start of the collection. This puts that on a clock.
-    pub fn describe(&self, sink: &mut Sink<'_>) {
+    fn set_start(&self, sink: &mut Sink<'_>) {
         let begin = self
             .begin_stamp
             .zip(self.clock)
             .and_then(|(stamp, (clock, rate))| Some((clock, ticks_to_ns(stamp, rate)?)));
-        (sink.recording.clock, sink.base_ns) = begin.unwrap_or_default();
+        let (clock, base_ns) = begin.unwrap_or_default();
+        sink.recording.clock = clock;
+        sink.set_base(base_ns);
+    }
+
+    pub fn describe(&self, sink: &mut Sink<'_>) {
         sink.recording.tick_rate = self.clock.filter(|(clock, _)| clock.counts_ticks());
         let anchor = |reading| Anchor { ts: sink.base_ns, clock: Clock::Utc, reading, error_ns: START_ERROR_NS };
         let anchor = self.started.filter(|_| sink.recording.clock != Clock::Utc).map(anchor);
