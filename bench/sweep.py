@@ -131,9 +131,10 @@ def sweep(source: Callable[[], Path], rounds: int) -> list[str]:
     both, one = side_by_side(imported(path), Work([[*pinned, "import", "-q", path, "-r", alone]], alone), rounds)
     packed = int(output_of(["bash", "-c", 'find "$0" -type f -exec zstd -dcf {} + | zstd -3 | wc -c', path]))
     measured = each(reports())
-    expect(
-        "the summary on one core", output_of([*pinned, "report", "summary", "-r", alone]), measured["summary"].stdout
-    )
+    for name in measured:
+        report: Command = ["report", name, "--format", "json", "-r"]
+        is_same = output_of([*pinned, *report, alone]) == output_of([TRACELAKE, *report, RESULT])
+        expect(f"whether {name} is the same on one core", is_same, True)
     page = each(HTML)["page"]
     drawn = statistics.median(map(float, output_of(["node", inputs.ROOT / "bench/paint.mjs", PAGE]).split()))
     exported = each(exports())

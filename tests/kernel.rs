@@ -148,6 +148,23 @@ fn each_wakeup_from_idle_has_a_cause() {
 }
 
 #[test]
+fn the_waker_is_the_thread_or_handler_that_ended_the_most_waiting() {
+    let irq = |us, edge: &str| event(us, 0, 2, &format!("irq_handler_{edge}"));
+    let by_thread = |us, until| switch(us, 0, 1, "S", 2) + &wakeup(until, 0, 2, 1) + &switch(until + 5, 0, 2, "R", 1);
+    let by_handler = |us, until| {
+        let handled = irq(until - 1, "entry: irq=9 name=net") + &wakeup(until, 0, 2, 1);
+        switch(us, 0, 1, "S", 2)
+            + &handled
+            + &irq(until + 1, "exit: irq=9 ret=handled")
+            + &switch(until + 5, 0, 2, "R", 1)
+    };
+    for (thread_until, waker) in [(490, "interrupt net"), (530, "t2 (tid 2)")] {
+        let lake = Lake::with(by_handler(100, 160) + &by_handler(200, 260) + &by_thread(400, thread_until));
+        assert_eq!(lake.sql("SELECT waker FROM thread_waits WHERE tid = 1"), waker);
+    }
+}
+
+#[test]
 fn latency_splits_a_slow_task_and_names_its_waker() {
     let mark = |us, text: &str| event(us, 0, 1, &format!("tracing_mark_write: {text}"));
     let quick = |us| mark(us, "B|1|request") + &mark(us + 10, "E");

@@ -1,5 +1,8 @@
 //! What all reports share: formats, filters, grouping and limits.
 
+use std::thread;
+
+use rustix::thread::{CpuSet, sched_getcpu, sched_setaffinity};
 use serde_json::Value;
 use tracelake_queries::{REPORTS, views};
 
@@ -35,6 +38,24 @@ fn every_report_runs_with_all_kinds_of_data_and_with_none() {
             );
         }
     }
+}
+
+#[test]
+fn every_report_is_the_same_on_one_core() {
+    let lake = everything();
+    lake.import("@lab/power --host third");
+    let reports = || {
+        let plain = REPORTS.iter().filter(|report| !report.needs_function);
+        plain.map(|report| lake.report(&format!("{} --format json", report.name))).collect::<Vec<_>>()
+    };
+    let on_one_core = || {
+        let mut one = CpuSet::new();
+        one.set(sched_getcpu());
+        sched_setaffinity(None, &one).unwrap();
+        reports()
+    };
+    let alone = thread::scope(|scope| scope.spawn(on_one_core).join().unwrap());
+    alone.iter().zip(reports()).for_each(|(alone, on_all)| assert_eq!(*alone, on_all));
 }
 
 #[test]

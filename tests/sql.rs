@@ -16,6 +16,36 @@ fn json_has_exact_numbers_nulls_and_every_column() {
 }
 
 #[test]
+fn sums_of_floats_lose_nothing_to_the_order_of_the_rows() {
+    let lake = Lake::of("@csv");
+    // The large values cancel, and a plain sum would round the ones away.
+    let rows = "(SELECT value AS n, value % 2 AS odd, [1e17, 1.0, -1e17][value % 3 + 1] AS x FROM range(60000))";
+    assert_eq!(
+        lake.sql(&format!("SELECT sum(x), avg(x * 3), sum(x) FILTER (WHERE n < 0) FROM {rows}")),
+        "20000.0, 1.0, "
+    );
+    assert_eq!(lake.sql(&format!("SELECT sum(x) FROM {rows} GROUP BY odd HAVING avg(x) > 0")), "10000.0; 10000.0");
+    assert_eq!(lake.sql(&format!("SELECT DISTINCT sum(x) OVER (PARTITION BY odd) FROM {rows}")), "10000.0");
+    let windows =
+        "SELECT sum(x) OVER (ORDER BY x), sum(x) OVER (ORDER BY x DESC), avg(x) OVER (ORDER BY x ROWS 1 PRECEDING)
+        FROM (VALUES (1.0), (2.0), (4.0)) t(x) ORDER BY x";
+    assert_eq!(lake.sql(windows), "1.0, 7.0, 1.0; 3.0, 6.0, 1.5; 7.0, 4.0, 3.0");
+    let odd = "SELECT sum(DISTINCT x), sum(x / 0.0) > 1e308 FROM (VALUES (1.5), (1.5), (NULL)) t(x)";
+    assert_eq!(lake.sql(odd), "1.5, true");
+}
+
+#[test]
+fn heaviest_agrees_with_a_ranking_of_sums() {
+    let rows = "SELECT value % 50 AS part, nullif(value * 7919 % 1009 % (1 + value % 50), 0) AS item, value * 31 % 17 / 15 AS weight
+        FROM range(100000)";
+    let ranked = "SELECT part, first_value(item ORDER BY weight DESC, item) FILTER (WHERE item IS NOT NULL)
+        FROM (SELECT part, item, sum(weight) AS weight FROM rows GROUP BY part, item)";
+    let lake = Lake::of("@csv");
+    let by_part = |query: &str| lake.sql(&format!("WITH rows AS ({rows}) {query} GROUP BY part ORDER BY part"));
+    assert_eq!(by_part("SELECT part, heaviest(item, weight) FROM rows"), by_part(ranked));
+}
+
+#[test]
 fn a_query_cannot_change_the_result() {
     let lake = Lake::of("@csv/render-hostname-lab.csv");
     for statement in [

@@ -25,6 +25,7 @@ mod runs;
 mod scope;
 mod script;
 mod session;
+mod steady_sums;
 mod stored;
 mod stretches;
 pub mod text;

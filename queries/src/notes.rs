@@ -75,7 +75,7 @@ impl Report {
     }
 }
 
-/// The sentences in a column of texts or of lists of them, each with its row.
+/// The sentences in a column of texts or of lists of them, each with its row, in the order of the timelines.
 fn sentences(rows: &RecordBatch, column: &str, kind: NoteKind) -> Result<Vec<(usize, Note)>> {
     let lists = cast(&rows[column], &DataType::new_list(DataType::Utf8, true))?;
     let (lists, timelines) = (lists.as_list::<i32>(), rows["timeline"].as_primitive::<Int64Type>());
@@ -86,5 +86,6 @@ fn sentences(rows: &RecordBatch, column: &str, kind: NoteKind) -> Result<Vec<(us
         };
         notes.extend(lists.value(row).as_string::<i32>().iter().flatten().map(note));
     }
+    notes.sort_by_key(|(_, note)| note.timeline);
     Ok(notes)
 }

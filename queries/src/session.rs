@@ -21,6 +21,7 @@ use crate::across::Across;
 use crate::catalog::{Catalog, Relation};
 use crate::functions::stack_text;
 use crate::script::{Statement, explain};
+use crate::steady_sums::SteadySums;
 use crate::stretches::StretchesRule;
 use crate::{Error, Result, Runs, Scope, Script, estimates, functions, memory, namespace, overlap};
 
@@ -56,6 +57,7 @@ pub(crate) fn new_context(
     let state = builder.with_physical_optimizer_rules(rules).with_query_planner(planner);
     let state = state.with_statistics_registry(estimates::registry()).build();
     let context = SessionContext::new_with_state(state);
+    context.add_analyzer_rule(Arc::new(SteadySums));
     functions::register(&context);
     context
 }

@@ -19,4 +19,4 @@ FROM (
     WHERE NOT aligned
 )
 WHERE place <= 3
-ORDER BY timeline, source, kind, count DESC;
+ORDER BY timeline, source, kind, count DESC, text;

@@ -5,4 +5,4 @@ SELECT timeline, name, scope, unit, sum(amount) AS total, 1e9 * sum(amount) / nu
     nullif(count(*) FILTER (WHERE is_reset), 0) AS resets
 FROM _counter_parts
 GROUP BY timeline, name, scope, unit
-ORDER BY timeline, length(scope) NULLS FIRST, scope, name;
+ORDER BY timeline, length(scope) NULLS FIRST, scope, name, unit;

@@ -10,4 +10,4 @@ FROM (
     JOIN (SELECT *, ts + greatest(dur, 1) AS end_ts FROM _counter_parts) c ON c.timeline = b.timeline AND c.ts < b.ts + b.dur AND b.ts < c.end_ts
     GROUP BY b.timeline, c.name, c.scope, c.unit, b.ts, b.dur, b.start_ns
 )
-ORDER BY timeline, name, scope, ts;
+ORDER BY timeline, name, scope, unit, ts;

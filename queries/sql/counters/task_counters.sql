@@ -26,4 +26,4 @@ FROM (
     GROUP BY p.timeline, p.name, c.name, c.scope, c.unit
 ) c
 JOIN (SELECT timeline, name, sum(dur) AS total_ns FROM pieces WHERE is_global GROUP BY timeline, name) t ON t.timeline = c.timeline AND t.name = c.task
-ORDER BY c.timeline, t.total_ns DESC, c.task, c.name, c.scope;
+ORDER BY c.timeline, t.total_ns DESC, c.task, c.name, c.scope, c.unit;

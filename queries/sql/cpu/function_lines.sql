@@ -15,4 +15,4 @@ FROM (
     LEFT JOIN outermost_calls c ON c.source = s.source AND c.location = s.location
 )
 GROUP BY timeline, function, file, line
-ORDER BY timeline, file, line;
+ORDER BY timeline, file, line, function;

@@ -4,4 +4,4 @@ SELECT timeline, function, module, inlined, file, line, sum(samples) AS samples,
 FROM _located_sums
 WHERE line IS NOT NULL
 GROUP BY timeline, function, module, inlined, file, line
-ORDER BY timeline, sum(weight) DESC, file, line, function, inlined;
+ORDER BY timeline, sum(weight) DESC, file, line, function, module, inlined;

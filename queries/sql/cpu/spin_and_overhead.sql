@@ -4,4 +4,4 @@ SELECT s.timeline, s.class, s.runtime, s.function, s.module, sum(s.dur) AS cpu_t
 FROM _runtime_samples s
 JOIN cpu_utilization u ON u.timeline = s.timeline
 GROUP BY s.timeline, s.class, s.runtime, s.function, s.module
-ORDER BY s.timeline, sum(s.dur) DESC, s.function, s.module, s.class;
+ORDER BY s.timeline, sum(s.dur) DESC, s.function, s.module, s.class, s.runtime;

@@ -4,4 +4,4 @@ SELECT timeline, scope, name, pid, unit, coalesce(sum(value * dur) / nullif(sum(
     CASE WHEN name LIKE '% busy' THEN CAST(round(sum(value * dur) / 100) AS BIGINT) END AS busy_ns
 FROM _gpu_readings
 GROUP BY timeline, scope, name, pid, unit
-ORDER BY timeline, scope, pid NULLS FIRST, busy_ns DESC NULLS LAST, max = 0, name;
+ORDER BY timeline, scope, pid NULLS FIRST, busy_ns DESC NULLS LAST, max = 0, name, unit;

@@ -5,4 +5,4 @@ SELECT b.timeline, c.scope, c.name, c.unit, b.ts, b.dur, b.start_ns,
 FROM _run_bins b
 JOIN (SELECT * FROM _gpu_readings WHERE pid IS NULL) c ON c.timeline = b.timeline AND c.ts < b.ts + b.dur AND b.ts < c.ts + c.dur
 GROUP BY b.timeline, c.scope, c.name, c.unit, b.ts, b.dur, b.start_ns
-ORDER BY b.timeline, c.scope, c.name, b.ts;
+ORDER BY b.timeline, c.scope, c.name, c.unit, b.ts;

@@ -6,4 +6,4 @@ FROM filtered.gpu_tasks g
 JOIN (SELECT * FROM _gpu_readings WHERE pid IS NULL) c ON c.timeline = g.timeline AND c.ts < g.ts + g.dur AND g.ts < c.ts + c.dur
 WHERE c.scope IN ('gpu', 'gpu' || g.device)
 GROUP BY g.timeline, g.name, c.scope, c.name, c.unit
-ORDER BY g.timeline, total_ns DESC, g.name, counter;
+ORDER BY g.timeline, total_ns DESC, g.name, counter, c.scope, c.unit;

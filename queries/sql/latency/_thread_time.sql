@@ -8,10 +8,12 @@ handlers AS (
     SELECT timeline, cpu, piece['ts'] AS ts, piece['dur'] AS dur
     FROM (SELECT timeline, cpu, unnest(span_set(ts, dur)) AS piece FROM once.interrupts GROUP BY timeline, cpu)
 )
-SELECT timeline, tid, state AS part, ts, dur, waker_tid, waker_irq FROM states
+SELECT timeline, tid, state AS part, ts, dur, coalesce(i.waker, waker_tid) AS waker
+FROM _waking_interrupts i
+RIGHT JOIN states s ON s.waker_irq = i.waker_irq
 UNION ALL
-SELECT s.timeline, s.tid, 'interrupt', greatest(s.ts, h.ts), overlap_ns(s.ts, s.dur, h.ts, h.dur), NULL, NULL
+SELECT s.timeline, s.tid, 'interrupt', greatest(s.ts, h.ts), overlap_ns(s.ts, s.dur, h.ts, h.dur), NULL
 FROM handlers h
 JOIN states s ON s.timeline = h.timeline AND s.cpu = h.cpu AND s.ts < h.ts + h.dur AND h.ts < s.ts + s.dur
 UNION ALL
-SELECT timeline, tid, 'io', ts, dur, NULL, NULL FROM _io_waits;
+SELECT timeline, tid, 'io', ts, dur, NULL FROM _io_waits;

@@ -12,4 +12,4 @@ JOIN (SELECT * FROM _media_tasks WHERE name = 'SchedulerRoutine') r
     ON r.timeline = s.timeline AND coalesce(r.pid, 0) = coalesce(s.pid, 0) AND r.job = s.job AND s.ts <= r.ts AND r.ts < s.next_ts
 JOIN (SELECT timeline, origin FROM _recorded) o ON o.timeline = s.timeline
 GROUP BY s.timeline, s.pid, s.stage, s.job, s.ts
-ORDER BY s.timeline, latency_ns DESC, s.ts;
+ORDER BY s.timeline, latency_ns DESC, s.ts, s.pid, s.stage, s.job;

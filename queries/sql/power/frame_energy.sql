@@ -5,4 +5,4 @@ SELECT e.timeline, e.name, e.domain, nullif(e.scope, '') AS scope, e.sensor, e.t
 FROM _energy_runs e
 JOIN _recorded r ON r.timeline = e.timeline
 WHERE e.is_frame
-ORDER BY e.timeline, joules DESC NULLS LAST, e.ts, e.domain, scope;
+ORDER BY e.timeline, joules DESC NULLS LAST, e.ts, e.domain, scope, e.sensor, e.name, e.dur;

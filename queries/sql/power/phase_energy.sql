@@ -12,4 +12,4 @@ FROM (
         GROUP BY timeline, name, domain, scope, sensor
     )
 )
-ORDER BY timeline, joules DESC NULLS LAST, total_ns DESC, name, domain, scope;
+ORDER BY timeline, joules DESC NULLS LAST, total_ns DESC, name, domain, scope, sensor;

@@ -39,4 +39,4 @@ FROM (
         END AS verdict
     FROM corrected
 )
-ORDER BY verdict = 'same', abs(change) / nullif(whole, 0) DESC NULLS LAST, kind, name;
+ORDER BY verdict = 'same', abs(change) / nullif(whole, 0) DESC NULLS LAST, kind, name, unit;

@@ -32,4 +32,4 @@ scored AS (
 )
 SELECT run, nullif(labels, '') AS labels, kind, nullif(name, '') AS name, unit, value, typical, change, 100 * change / nullif(typical, 0) AS change_percent, score
 FROM (SELECT *, max(effect) OVER (PARTITION BY run) AS greatest_effect FROM scored WHERE score >= 5 AND effect >= 0.1)
-ORDER BY greatest_effect DESC, run, effect DESC, kind, name;
+ORDER BY greatest_effect DESC, run, effect DESC, kind, name, unit;

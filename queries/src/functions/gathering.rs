@@ -1,46 +1,47 @@
-//! Aggregates that gather intervals.
+//! What the aggregates share that keep a list of pairs for each group.
 
+use std::fmt::Debug;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, BooleanArray};
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
-use datafusion::common::{Result, ScalarValue};
+use datafusion::common::Result;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::{
     Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility,
 };
 
-use super::integers;
-use super::lists::{self, ListsBuilder};
-use super::spans::{self, Span, set_type};
+use super::groups::{OneGroup, each_row_alone, passes};
+use super::{integers, lists};
 
-const DEPTH_FIELDS: [&str; 2] = ["depth", "dur"];
+pub(super) type Pairs = Vec<(i64, i64)>;
 
-pub(super) fn all() -> Vec<AggregateUDF> {
-    let function = |name, inputs, outcome| {
-        SpanAggregate { name, signature: Signature::exact(inputs, Volatility::Immutable), outcome }.into()
-    };
-    vec![
-        function("span_set", vec![DataType::Int64; 2], Outcome::Union),
-        function("span_merge", vec![set_type()], Outcome::Union),
-        function("span_depths", vec![set_type()], Outcome::Depths),
-    ]
+pub(super) trait Gathering: Copy + Debug + Eq + Hash + Send + Sync + 'static {
+    /// Of the records in a state.
+    const FIELDS: [&str; 2];
+
+    fn output(self) -> DataType;
+    /// Takes a row's two arguments, or a record of a list.
+    fn add(self, pairs: &mut Pairs, record: [i64; 2]);
+    /// A list of records for each group.
+    fn state(self, groups: Vec<Pairs>) -> ArrayRef;
+    fn evaluate(self, groups: Vec<Pairs>) -> ArrayRef;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Outcome {
-    Union,
-    Depths,
+/// `inputs` are two integers, or a list as in a state.
+pub(super) fn function(name: &'static str, inputs: Vec<DataType>, gathering: impl Gathering) -> AggregateUDF {
+    Function { name, signature: Signature::exact(inputs, Volatility::Immutable), gathering }.into()
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct SpanAggregate {
+struct Function<G> {
     name: &'static str,
     signature: Signature,
-    outcome: Outcome,
+    gathering: G,
 }
 
-impl AggregateUDFImpl for SpanAggregate {
+impl<G: Gathering> AggregateUDFImpl for Function<G> {
     fn name(&self) -> &str {
         self.name
     }
@@ -50,15 +51,15 @@ impl AggregateUDFImpl for SpanAggregate {
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(if self.outcome == Outcome::Union { set_type() } else { lists::list_type(&DEPTH_FIELDS) })
+        Ok(self.gathering.output())
     }
 
     fn state_fields(&self, arguments: StateFieldsArgs<'_>) -> Result<Vec<FieldRef>> {
-        Ok(vec![Arc::new(Field::new(format!("{}[spans]", arguments.name), set_type(), true))])
+        Ok(vec![Arc::new(Field::new(format!("{}[pairs]", arguments.name), lists::list_type(&G::FIELDS), true))])
     }
 
     fn accumulator(&self, _: AccumulatorArgs<'_>) -> Result<Box<dyn Accumulator>> {
-        Ok(Box::new(OneGroup(Groups::new(self.outcome, 1))))
+        Ok(Box::new(OneGroup(Groups::new(self.gathering, 1))))
     }
 
     fn groups_accumulator_supported(&self, arguments: AccumulatorArgs<'_>) -> bool {
@@ -66,44 +67,38 @@ impl AggregateUDFImpl for SpanAggregate {
     }
 
     fn create_groups_accumulator(&self, _: AccumulatorArgs<'_>) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(Box::new(Groups::new(self.outcome, 0)))
+        Ok(Box::new(Groups::new(self.gathering, 0)))
     }
 }
 
 #[derive(Clone, Debug)]
-struct Groups {
-    outcome: Outcome,
-    spans: Vec<Vec<Span>>,
+struct Groups<G> {
+    gathering: G,
+    pairs: Vec<Pairs>,
     held: usize,
 }
 
-impl Groups {
-    fn new(outcome: Outcome, groups: usize) -> Groups {
-        Groups { outcome, spans: vec![Vec::new(); groups], held: 0 }
+impl<G: Gathering> Groups<G> {
+    fn new(gathering: G, groups: usize) -> Self {
+        Groups { gathering, pairs: vec![Vec::new(); groups], held: 0 }
     }
 
     #[inline]
-    fn add(&mut self, group: usize, (start, end): Span) {
-        match self.spans[group].last_mut() {
-            // Most rows come in order, so this keeps a union small while it grows.
-            Some(last) if self.outcome == Outcome::Union && (last.0..=last.1).contains(&start) => {
-                last.1 = last.1.max(end)
-            }
-            _ => {
-                self.spans[group].push((start, end));
-                self.held += 1;
-            }
-        }
+    fn add(&mut self, group: usize, record: [i64; 2]) {
+        let pairs = &mut self.pairs[group];
+        self.held -= pairs.len();
+        self.gathering.add(pairs, record);
+        self.held += pairs.len();
     }
 
-    fn take(&mut self, emit_to: EmitTo) -> impl Iterator<Item = Vec<Span>> + use<> {
-        let (taken, outcome) = (emit_to.take_needed(&mut self.spans), self.outcome);
+    fn take(&mut self, emit_to: EmitTo) -> Vec<Pairs> {
+        let taken = emit_to.take_needed(&mut self.pairs);
         self.held -= taken.iter().map(Vec::len).sum::<usize>();
-        taken.into_iter().map(move |spans| if outcome == Outcome::Union { spans::normalise(spans, 0) } else { spans })
+        taken
     }
 }
 
-impl GroupsAccumulator for Groups {
+impl<G: Gathering> GroupsAccumulator for Groups<G> {
     fn update_batch(
         &mut self,
         values: &[ArrayRef],
@@ -111,18 +106,14 @@ impl GroupsAccumulator for Groups {
         filter: Option<&BooleanArray>,
         group_count: usize,
     ) -> Result<()> {
-        self.spans.resize(group_count, Vec::new());
-        let rows = groups
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(row, _)| filter.is_none_or(|filter| filter.is_valid(row) && filter.value(row)));
-        if let [ts, dur] = values {
-            let (ts, dur) = (integers(ts), integers(dur));
-            rows.filter(|&(row, _)| ts.is_valid(row) && dur.is_valid(row))
-                .for_each(|(row, group)| self.add(group, spans::span(ts.value(row), dur.value(row))));
+        self.pairs.resize(group_count, Vec::new());
+        let rows = groups.iter().copied().enumerate().filter(|&(row, _)| passes(filter, row));
+        if let [first, second] = values {
+            let (first, second) = (integers(first), integers(second));
+            rows.filter(|&(row, _)| first.is_valid(row) && second.is_valid(row))
+                .for_each(|(row, group)| self.add(group, [first.value(row), second.value(row)]));
         } else {
-            rows.for_each(|(row, group)| spans::read(&values[0], row).for_each(|span| self.add(group, span)));
+            rows.for_each(|(row, group)| lists::records(&values[0], row).for_each(|record| self.add(group, record)));
         }
         Ok(())
     }
@@ -132,54 +123,18 @@ impl GroupsAccumulator for Groups {
     }
 
     fn state(&mut self, emit_to: EmitTo) -> Result<Vec<ArrayRef>> {
-        Ok(vec![spans::write(self.take(emit_to))])
+        Ok(vec![self.gathering.state(self.take(emit_to))])
     }
 
     fn convert_to_state(&self, values: &[ArrayRef], filter: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
-        let (mut alone, rows) = (Groups::new(self.outcome, 0), values[0].len());
-        alone.update_batch(values, &(0..rows).collect::<Vec<_>>(), filter, rows)?;
-        alone.state(EmitTo::All)
+        each_row_alone(Groups::new(self.gathering, 0), values, filter)
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {
-        if self.outcome == Outcome::Union {
-            return Ok(spans::write(self.take(emit_to)));
-        }
-        let mut depths = ListsBuilder::new(DEPTH_FIELDS);
-        for spans in self.take(emit_to) {
-            depths
-                .push((1..).zip(spans::time_at_each_depth(&spans)).filter(|(_, time)| *time > 0).map(<[i64; 2]>::from));
-        }
-        Ok(depths.finish())
+        Ok(self.gathering.evaluate(self.take(emit_to)))
     }
 
     fn size(&self) -> usize {
-        self.spans.capacity() * size_of::<Vec<Span>>() + self.held * size_of::<Span>()
-    }
-}
-
-#[derive(Debug)]
-struct OneGroup(Groups);
-
-impl Accumulator for OneGroup {
-    fn update_batch(&mut self, values: &[ArrayRef]) -> Result<()> {
-        self.0.update_batch(values, &vec![0; values[0].len()], None, 1)
-    }
-
-    fn merge_batch(&mut self, states: &[ArrayRef]) -> Result<()> {
-        self.update_batch(states)
-    }
-
-    fn state(&mut self) -> Result<Vec<ScalarValue>> {
-        Ok(vec![ScalarValue::try_from_array(&self.0.clone().state(EmitTo::All)?[0], 0)?])
-    }
-
-    fn evaluate(&mut self) -> Result<ScalarValue> {
-        // A window frame asks again and again, so this must not use the state up.
-        ScalarValue::try_from_array(&self.0.clone().evaluate(EmitTo::All)?, 0)
-    }
-
-    fn size(&self) -> usize {
-        self.0.size()
+        self.pairs.capacity() * size_of::<Pairs>() + self.held * size_of::<(i64, i64)>()
     }
 }

@@ -4,7 +4,11 @@ mod bin_aggregates;
 mod bins;
 mod call_tree;
 mod figures;
+pub(crate) mod float_sums;
 mod function_totals;
+mod gathering;
+mod groups;
+mod heaviest;
 mod lists;
 pub(crate) mod nesting;
 mod span_aggregates;
@@ -33,8 +37,9 @@ pub(crate) fn register(context: &SessionContext) {
         .for_each(|function| context.register_udf(function));
     span_aggregates::all()
         .into_iter()
-        .chain([call_tree::function(), function_totals::function()])
+        .chain([call_tree::function(), function_totals::function(), heaviest::function()])
         .chain(bin_aggregates::all())
+        .chain(float_sums::all())
         .for_each(|function| context.register_udaf(function));
     nesting::all().into_iter().for_each(|function| context.register_udwf(function));
 }

@@ -8,7 +8,7 @@ use super::lists::{self, ListsBuilder};
 /// From the first, included, to the second, not included.
 pub(crate) type Span = (i64, i64);
 
-const FIELDS: [&str; 2] = ["ts", "dur"];
+pub(super) const FIELDS: [&str; 2] = ["ts", "dur"];
 
 pub(super) fn set_type() -> DataType {
     lists::list_type(&FIELDS)

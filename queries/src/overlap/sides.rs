@@ -8,9 +8,9 @@ use datafusion::common::Result;
 use datafusion::execution::TaskContext;
 use datafusion::execution::memory_pool::MemoryConsumer;
 use datafusion::physical_plan::{ExecutionPlan, execute_stream};
+use futures::lock::Mutex;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use tokio::sync::Mutex;
 
 use super::condition::Condition;
 use super::probe::Indexed;
@@ -20,6 +20,7 @@ type Batches = BoxStream<'static, Result<RecordBatch>>;
 pub(super) struct Sides {
     pub indexed: Arc<Indexed>,
     /// All partitions of the other side. It is not begun unless it is read.
+    /// Tokio's mutex would go to a task that waits behind a busy one, and so stall every other core.
     other: Mutex<Batches>,
 }
 
