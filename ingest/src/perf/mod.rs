@@ -59,6 +59,7 @@ fn read(input: &mut Input<'_>, sink: &mut Sink<'_>) -> Result<()> {
     finder.loads_lines_early = scan.store.bytes() <= SHORT_BYTES;
     let history =
         History::replay(std::mem::take(&mut scan.sideband), &scan, &finder, sink.options.target, &mut sink.recording);
+    history.modules.prepare_kernel(&finder);
     describe(&scan, sink);
 
     let decoding = Decoding::new(&scan, &history, &finder);

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use memchr::{memchr, memchr2};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::loaded::Loaded;
@@ -28,13 +29,14 @@ struct Line<'a> {
 
 fn lines(kallsyms: &str) -> impl Iterator<Item = Line<'_>> {
     whole_lines(kallsyms).filter_map(|line| {
-        let (address, rest) = line.split_once(' ')?;
-        let (name, module) = rest.get(2..)?.split_once(['\t', ' ']).unwrap_or((&rest[2..], ""));
+        let (address, rest) = line.split_at(memchr(b' ', line.as_bytes())?);
+        let names = rest.get(3..)?;
+        let (name, module) = names.split_at(memchr2(b'\t', b' ', names.as_bytes()).unwrap_or(names.len()));
         Some(Line {
             address: u64::from_str_radix(address, 16).ok()?,
-            kind: rest.as_bytes()[0],
+            kind: rest.as_bytes()[1],
             name,
-            is_in_module: !module.is_empty(),
+            is_in_module: module.len() > 1,
         })
     })
 }
@@ -53,7 +55,11 @@ impl Kernel {
         self.table.get_or_init(|| self.load(finder)).as_deref()
     }
 
-    pub fn is_running(&self, finder: &Finder<'_>) -> bool {
+    pub fn needs_this_machine(&self, finder: &Finder<'_>) -> bool {
+        finder.given_kallsyms.is_none() && self.is_running(finder)
+    }
+
+    fn is_running(&self, finder: &Finder<'_>) -> bool {
         this_machine::runs_kernel(&finder.machine, self.build_id.as_deref())
     }
 

@@ -69,6 +69,13 @@ impl DebugInfo {
         self.idle.as_ref()?.lock().ok()
     }
 
+    /// Begins a reader for later, if it can be kept.
+    pub fn prepare(&self) {
+        if self.idle.is_some() {
+            self.reader();
+        }
+    }
+
     pub fn reader(&self) -> Reader<'_> {
         let parse = || {
             Parsed::try_new(self.sections.clone(), |sections| {

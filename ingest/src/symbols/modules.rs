@@ -87,6 +87,13 @@ impl Modules {
         })
     }
 
+    /// Call this once all mappings are known.
+    pub fn prepare_kernel(&self, finder: &Finder<'_>) {
+        if self.kernel.landmark.get().is_some() && self.kernel.needs_this_machine(finder) {
+            super::read_kallsyms_ahead();
+        }
+    }
+
     /// The kernel's landmark, if its symbols were looked for in vain.
     pub fn unnamed_kernel(&self) -> Option<(String, u64)> {
         self.kernel.landmark.get().filter(|_| matches!(self.kernel.table.get(), Some(None))).cloned()
@@ -114,14 +121,11 @@ impl Module {
     #[inline]
     pub fn prepare(&self, finder: &Finder<'_>) {
         if !self.is_claimed.load(Ordering::Relaxed) && !self.is_claimed.swap(true, Ordering::Relaxed) {
-            match &self.content {
-                Content::Kernel(kernel) if finder.given_kallsyms.is_none() && kernel.is_running(finder) => {
-                    super::read_kallsyms_ahead()
-                }
-                _ => _ = self.symbols(finder),
+            if !matches!(&self.content, Content::Kernel(kernel) if kernel.needs_this_machine(finder)) {
+                self.symbols(finder);
             }
             if let Some(Ok(binary)) = self.binary(finder).filter(|_| finder.loads_lines_early) {
-                binary.debug_info();
+                binary.debug_info().inspect(|info| info.prepare());
             }
         }
     }
