@@ -32,6 +32,24 @@ fn has_ended(lake: &Lake) -> bool {
 
 #[test]
 #[ignore = "needs perf"]
+fn a_stack_goes_on_above_a_signal_handler() {
+    // The signal comes at the first instruction of `traps`, so the byte before is another function's.
+    let program = "#include <signal.h>
+        #include <unistd.h>
+        void handler(int signal) { for (volatile long step = 0; step < 400000000; step++); _exit(0); }
+        __attribute__((noipa)) void traps(void) { __builtin_trap(); }
+        int main(void) { signal(SIGILL, handler); signal(SIGTRAP, handler); traps(); return 1; }";
+    let lake = Lake::new();
+    lake.write("program.c", program);
+    let script = "cc -O1 -fcf-protection=none program.c && perf record -qN -e cpu-clock:u -F 500 --call-graph dwarf -o perf.data ./a.out";
+    output_of(Command::new("sh").args(["-c", script]).current_dir(lake.path("")));
+    lake.import("perf.data");
+    let stacks = lake.sql("SELECT DISTINCT stack_text(source, stack) FROM samples WHERE function = 'handler'");
+    assert!(stacks.starts_with("_start;") && stacks.contains(";main;traps;") && !stacks.contains("; "), "{stacks}");
+}
+
+#[test]
+#[ignore = "needs perf"]
 fn a_launch_ends_in_the_report_and_keeps_the_raw_files() {
     let lake = with_workload();
     let mut command =
