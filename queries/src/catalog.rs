@@ -116,7 +116,9 @@ impl Catalog {
     }
 
     pub async fn run(&self, plan: &LogicalPlan) -> Result<(SchemaRef, Vec<RecordBatch>)> {
-        let state = self.state()?;
+        let mut state = self.state()?;
+        // It keeps the leading rows of every partition in memory. Views ask that of few partitions, but a user may of millions.
+        state.config_mut().options_mut().optimizer.enable_window_topn = self.runs.cluster.is_none();
         let plan = state.create_physical_plan(plan).await?;
         let _turn = self.turns.acquire().await;
         Ok((plan.schema(), collect(plan, state.task_ctx()).await?))

@@ -10,4 +10,4 @@ SELECT timeline,
     ] AS findings,
     [CAST(NULL AS VARCHAR)] AS advice
 FROM (SELECT *, row_number() OVER (PARTITION BY run ORDER BY kept_waiting_ns DESC NULLS LAST, rank) AS place FROM gpu_ranks JOIN _runs USING (timeline))
-ORDER BY rank;
+ORDER BY timeline, length(device), device;
