@@ -9,10 +9,8 @@ use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::Duration;
 
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -39,7 +37,6 @@ const REPORT_FILES: [(ReportFormat, &str); 5] = [
 ];
 const INDEX: &str = "index.html";
 const SMALL_RUN_BYTES: u64 = 16 << 20;
-const SYNC_INTERVAL: Duration = Duration::from_millis(300);
 
 enum Done {
     Unchanged,
@@ -65,7 +62,7 @@ pub fn run(args: BatchArgs) -> Result<()> {
     let budget = Budget::new(args.memory.or_else(|| Some(memory::available()? / 2)).unwrap_or(usize::MAX / 2));
     let batch = Batch { lake, options: args.reading.into(), reports: args.reports, budget };
     let workers = args.jobs.map_or_else(default_workers, usize::from);
-    let outcomes = batch.while_syncing(|| batch.work_through(&jobs, workers, args.quiet))?;
+    let outcomes = batch.work_through(&jobs, workers, args.quiet)?;
 
     let imported = outcomes.iter().filter(|outcome| matches!(outcome, Ok(Done::Imported { .. }))).count();
     let failed = outcomes.iter().filter(|outcome| outcome.is_err()).count();
@@ -90,32 +87,6 @@ fn default_workers() -> usize {
 }
 
 impl Batch {
-    /// Lets the disk work while the cores do, so that `close` has little to wait for.
-    fn while_syncing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (is_working, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            let syncing = scope.spawn(move || {
-                while ended.recv_timeout(SYNC_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                    self.sync()?;
-                }
-                Ok(())
-            });
-            let outcome = work();
-            drop(is_working);
-            // The kernel tells of a failed write only once.
-            syncing.join().unwrap_or(Err(Error::Bug)).and(outcome)
-        })
-    }
-
-    fn sync(&self) -> Result<()> {
-        match &self.lake {
-            Home::Folder(folder) if folder.exists() => {
-                File::open(folder).and_then(|folder| Ok(rustix::fs::syncfs(folder)?)).at(folder)
-            }
-            _ => Ok(()),
-        }
-    }
-
     fn work_through(&self, jobs: &[Job], workers: usize, quiet: bool) -> Result<Vec<Result<Done>>> {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(jobs.len() as u64) };
         let style = ProgressStyle::with_template("{pos}/{len} runs {wide_bar} {eta:>4}")
@@ -213,7 +184,10 @@ impl Batch {
             html::write_index(&mut page, &Files::of(path).open()?)?;
             storage::put(&self.lake, INDEX, page)?;
         }
-        self.sync()
+        match &self.lake {
+            Home::Folder(folder) => File::open(folder).and_then(|folder| Ok(rustix::fs::syncfs(folder)?)).at(folder),
+            Home::Bucket(_) => Ok(()),
+        }
     }
 }
 
