@@ -61,6 +61,14 @@ Sample #, Continuous Time (usec), Duration (ms), Power (mW)
 const ENERGY: &str = "SELECT domain, round(joules, 6), round(mean_watts, 6) FROM energy ORDER BY domain, scope";
 
 #[test]
+fn rows_that_a_stray_line_cuts_off_from_their_section_are_reported() {
+    let lake = Lake::new();
+    lake.write("input", format!("{PREAMBLE}{}", TIMED.replacen("       3,", "load starts here\n       3,", 1)));
+    assert_says(&lake.run("import -q input -r result").stderr, &["1 record(s)", "line 13", "parts the rows below"]);
+    lake.refuses("import -q input -r result --strict", 1, "parts the rows below");
+}
+
+#[test]
 fn long_timed_sections_lose_no_row_and_a_bad_one_is_named_by_its_line() {
     let section = |package: usize| {
         let rows: String =

@@ -50,6 +50,7 @@ struct Report {
     separator: char,
     preamble: Preamble,
     block: Vec<String>,
+    block_start: Option<Place>,
     section: Option<Section>,
     /// The titles of the sections that gave energy.
     energies: Vec<String>,
@@ -102,6 +103,9 @@ impl Report {
                 sink.diagnostics.note(Trouble::BadRecord, place, "the section has no column of Continuous Time");
             }
         } else if self.block.len() < MAX_TABLE_LINES {
+            if self.block.is_empty() {
+                self.block_start = Some(place);
+            }
             self.block.push(line.to_owned());
         } else {
             self.too_long.get_or_insert(place);
@@ -115,7 +119,19 @@ impl Report {
                 self.has_tables = true;
                 figures::write(&table, 0, self.preamble.dur, sink);
             }
-            None => block.iter().for_each(|line| self.preamble.add(line.trim_end_matches(separator), sink)),
+            None => {
+                let is_reading = |line: &&String| timed::is_row(line.as_bytes()) && cells(line, separator).count() > 2;
+                if let Some(place) = self.block_start.filter(|_| self.section.is_some()) {
+                    for _ in block.iter().filter(is_reading) {
+                        sink.diagnostics.note(
+                            Trouble::BadRecord,
+                            place,
+                            "this line parts the rows below from their section",
+                        );
+                    }
+                }
+                block.iter().for_each(|line| self.preamble.add(line.trim_end_matches(separator), sink));
+            }
         }
     }
 }
