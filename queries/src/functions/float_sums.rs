@@ -5,15 +5,12 @@
 use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Float64Array, Int64Array};
-use datafusion::arrow::datatypes::{DataType, Field, FieldRef, Float64Type};
+use datafusion::arrow::datatypes::{DataType, Float64Type};
 use datafusion::common::Result;
-use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::utils::AggregateOrderSensitivity;
-use datafusion::logical_expr::{
-    Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility,
-};
+use datafusion::logical_expr::{AggregateUDF, EmitTo, GroupsAccumulator};
 
-use super::groups::{OneGroup, each_row_alone, passes};
+use super::groups::{Aggregate, each_row_alone, function, passes};
 use super::integers;
 
 pub(super) fn all() -> impl Iterator<Item = AggregateUDF> {
@@ -22,48 +19,33 @@ pub(super) fn all() -> impl Iterator<Item = AggregateUDF> {
 
 /// The one for DataFusion's function of this name.
 pub(crate) fn in_place_of(name: &str) -> Option<AggregateUDF> {
-    let signature = || Signature::exact(vec![DataType::Float64], Volatility::Immutable);
-    matches!(name, "sum" | "avg").then(|| Function { is_mean: name == "avg", signature: signature() }.into())
+    let (own_name, is_mean) = match name {
+        "sum" => ("compensated_sum", false),
+        "avg" => ("compensated_avg", true),
+        _ => return None,
+    };
+    Some(function(own_name, vec![DataType::Float64], Compensated { is_mean }))
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Function {
+struct Compensated {
     is_mean: bool,
-    signature: Signature,
 }
 
-impl AggregateUDFImpl for Function {
-    fn name(&self) -> &str {
-        if self.is_mean { "compensated_avg" } else { "compensated_sum" }
+impl Aggregate for Compensated {
+    type Groups = Sums;
+    const ORDER: AggregateOrderSensitivity = AggregateOrderSensitivity::Insensitive;
+
+    fn return_type(&self) -> DataType {
+        DataType::Float64
     }
 
-    fn signature(&self) -> &Signature {
-        &self.signature
+    fn state_parts(&self) -> Vec<(&'static str, DataType)> {
+        vec![("rounded", DataType::Float64), ("lost", DataType::Float64), ("count", DataType::Int64)]
     }
 
-    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(DataType::Float64)
-    }
-
-    fn state_fields(&self, arguments: StateFieldsArgs<'_>) -> Result<Vec<FieldRef>> {
-        let field = |(part, kind)| Arc::new(Field::new(format!("{}[{part}]", arguments.name), kind, true));
-        Ok([("rounded", DataType::Float64), ("lost", DataType::Float64), ("count", DataType::Int64)].map(field).into())
-    }
-
-    fn accumulator(&self, _: AccumulatorArgs<'_>) -> Result<Box<dyn Accumulator>> {
-        Ok(Box::new(OneGroup(Sums::new(self.is_mean, 1))))
-    }
-
-    fn groups_accumulator_supported(&self, arguments: AccumulatorArgs<'_>) -> bool {
-        !arguments.is_distinct
-    }
-
-    fn create_groups_accumulator(&self, _: AccumulatorArgs<'_>) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(Box::new(Sums::new(self.is_mean, 0)))
-    }
-
-    fn order_sensitivity(&self) -> AggregateOrderSensitivity {
-        AggregateOrderSensitivity::Insensitive
+    fn groups(&self, count: usize) -> Sums {
+        Sums::new(self.is_mean, count)
     }
 }
 

@@ -2,21 +2,18 @@
 
 use std::fmt::Debug;
 use std::hash::Hash;
-use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, ArrayRef, BooleanArray};
-use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
+use datafusion::arrow::datatypes::DataType;
 use datafusion::common::Result;
-use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
-use datafusion::logical_expr::{
-    Accumulator, AggregateUDF, AggregateUDFImpl, EmitTo, GroupsAccumulator, Signature, Volatility,
-};
+use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 
-use super::groups::{OneGroup, each_row_alone, passes};
+use super::groups::{Aggregate, each_row_alone, passes};
 use super::{integers, lists};
 
 pub(super) type Pairs = Vec<(i64, i64)>;
 
+/// Its arguments are two integers, or a list as in a state.
 pub(super) trait Gathering: Copy + Debug + Eq + Hash + Send + Sync + 'static {
     /// Of the records in a state.
     const FIELDS: [&str; 2];
@@ -29,60 +26,30 @@ pub(super) trait Gathering: Copy + Debug + Eq + Hash + Send + Sync + 'static {
     fn evaluate(self, groups: Vec<Pairs>) -> ArrayRef;
 }
 
-/// `inputs` are two integers, or a list as in a state.
-pub(super) fn function(name: &'static str, inputs: Vec<DataType>, gathering: impl Gathering) -> AggregateUDF {
-    Function { name, signature: Signature::exact(inputs, Volatility::Immutable), gathering }.into()
-}
+impl<G: Gathering> Aggregate for G {
+    type Groups = Groups<G>;
 
-#[derive(Debug, PartialEq, Eq, Hash)]
-struct Function<G> {
-    name: &'static str,
-    signature: Signature,
-    gathering: G,
-}
-
-impl<G: Gathering> AggregateUDFImpl for Function<G> {
-    fn name(&self) -> &str {
-        self.name
+    fn return_type(&self) -> DataType {
+        self.output()
     }
 
-    fn signature(&self) -> &Signature {
-        &self.signature
+    fn state_parts(&self) -> Vec<(&'static str, DataType)> {
+        vec![("pairs", lists::list_type(&G::FIELDS))]
     }
 
-    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
-        Ok(self.gathering.output())
-    }
-
-    fn state_fields(&self, arguments: StateFieldsArgs<'_>) -> Result<Vec<FieldRef>> {
-        Ok(vec![Arc::new(Field::new(format!("{}[pairs]", arguments.name), lists::list_type(&G::FIELDS), true))])
-    }
-
-    fn accumulator(&self, _: AccumulatorArgs<'_>) -> Result<Box<dyn Accumulator>> {
-        Ok(Box::new(OneGroup(Groups::new(self.gathering, 1))))
-    }
-
-    fn groups_accumulator_supported(&self, arguments: AccumulatorArgs<'_>) -> bool {
-        !arguments.is_distinct
-    }
-
-    fn create_groups_accumulator(&self, _: AccumulatorArgs<'_>) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(Box::new(Groups::new(self.gathering, 0)))
+    fn groups(&self, count: usize) -> Groups<G> {
+        Groups { gathering: *self, pairs: vec![Vec::new(); count], held: 0 }
     }
 }
 
 #[derive(Clone, Debug)]
-struct Groups<G> {
+pub(super) struct Groups<G> {
     gathering: G,
     pairs: Vec<Pairs>,
     held: usize,
 }
 
 impl<G: Gathering> Groups<G> {
-    fn new(gathering: G, groups: usize) -> Self {
-        Groups { gathering, pairs: vec![Vec::new(); groups], held: 0 }
-    }
-
     #[inline]
     fn add(&mut self, group: usize, record: [i64; 2]) {
         let pairs = &mut self.pairs[group];
@@ -127,7 +94,7 @@ impl<G: Gathering> GroupsAccumulator for Groups<G> {
     }
 
     fn convert_to_state(&self, values: &[ArrayRef], filter: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
-        each_row_alone(Groups::new(self.gathering, 0), values, filter)
+        each_row_alone(self.gathering.groups(0), values, filter)
     }
 
     fn evaluate(&mut self, emit_to: EmitTo) -> Result<ArrayRef> {

@@ -7,11 +7,12 @@ use datafusion::arrow::array::{ArrayRef, Int64Array};
 use datafusion::arrow::datatypes::DataType;
 use datafusion::logical_expr::AggregateUDF;
 
-use super::gathering::{self, Gathering, Pairs};
+use super::gathering::{Gathering, Pairs};
+use super::groups;
 use super::lists::ListsBuilder;
 
 pub(super) fn function() -> AggregateUDF {
-    gathering::function("heaviest", vec![DataType::Int64; 2], Heaviest)
+    groups::function("heaviest", vec![DataType::Int64; 2], Heaviest)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

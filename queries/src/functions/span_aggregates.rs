@@ -4,7 +4,8 @@ use datafusion::arrow::array::ArrayRef;
 use datafusion::arrow::datatypes::DataType;
 use datafusion::logical_expr::AggregateUDF;
 
-use super::gathering::{Gathering, Pairs, function};
+use super::gathering::{Gathering, Pairs};
+use super::groups::function;
 use super::lists::{self, ListsBuilder};
 use super::spans::{self, set_type};
 
